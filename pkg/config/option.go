@@ -1,0 +1,85 @@
+// Package config turns one table of options into parsing, error messages,
+// help and the tables in the docs.
+package config
+
+import (
+	"fmt"
+	"strconv"
+)
+
+// Property is one key and value of a configuration, as the user wrote it.
+// A YAML list is one Property for each item.
+type Property struct{ Key, Value string }
+
+// Option describes one option, or one numbered family such as pattern1, pattern2, ….
+type Option struct {
+	Name    string
+	Default string // parsed like a user's value, if there is one
+	Shown   string // what the docs give as the default, where Default does not say it
+	Help    string
+	Value   Value
+
+	Required bool
+	// Shapes marks an option that decides how state is grouped or counted.
+	// Saved state resumes only if all of these are unchanged.
+	Shapes bool
+
+	// Numbered options are Name1 … Name100, and Value is set once for each, in order.
+	Numbered bool
+	BareName bool   // the first may be written, and is shown, without its number
+	LastName string // another name for the last of them
+}
+
+// MaxNumbered is the highest number of a numbered option.
+const MaxNumbered = 100
+
+// Value parses an option's text into its variable.
+type Value struct {
+	// Set receives one item or, if Repeats, every item of a YAML list.
+	Set     func(items []string) error
+	Repeats bool
+	// Verbatim values keep a trailing " # comment", which may be part of them.
+	Verbatim bool
+}
+
+// Names returns every name under which the option may be given.
+func (o *Option) Names() []string {
+	var names []string
+	if !o.Numbered || o.BareName {
+		names = append(names, o.Name)
+	}
+	for n := 1; o.Numbered && n <= MaxNumbered; n++ {
+		names = append(names, o.Name+strconv.Itoa(n))
+	}
+	if o.LastName != "" {
+		names = append(names, o.LastName)
+	}
+	return names
+}
+
+// nameOf returns the name of the nth of a numbered family, or the option's own.
+func (o *Option) nameOf(n int) string {
+	if !o.Numbered || n == 1 && o.BareName {
+		return o.Name
+	}
+	return o.Name + strconv.Itoa(n)
+}
+
+// Error is a wrong configuration. Its text names the option, the value and the fix.
+type Error struct {
+	Option, Value, Problem string
+}
+
+func (e *Error) Error() string {
+	if e.Value == "" {
+		return fmt.Sprintf("option %s: %s", quoteIfOdd(e.Option), e.Problem)
+	}
+	return fmt.Sprintf("option %s %q: %s", quoteIfOdd(e.Option), e.Value, e.Problem)
+}
+
+func quoteIfOdd(name string) string {
+	if quoted := strconv.Quote(name); len(quoted) != len(name)+2 || name == "" {
+		return quoted
+	}
+	return name
+}

@@ -1,0 +1,160 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Given is what the user set, after it has been parsed into the options' variables.
+type Given struct {
+	items    map[string][]string // by canonical name
+	order    []string
+	shape    []string
+	Warnings []string
+}
+
+// Parse sets every option from the properties or from its default.
+func Parse(options []Option, properties []Property) (*Given, error) {
+	given := &Given{items: map[string][]string{}}
+	for _, property := range properties {
+		name := Canonical(property.Key)
+		option, name := find(options, name)
+		if option == nil {
+			return nil, &Error{property.Key, property.Value, "no such option; " + suggest(options, name)}
+		}
+		value := strings.TrimSpace(property.Value)
+		if !option.Value.Verbatim {
+			value = DropComment(value)
+		}
+		given.items[name] = append(given.items[name], value)
+	}
+	for i := range options {
+		if err := given.apply(&options[i]); err != nil {
+			return nil, err
+		}
+	}
+	return given, nil
+}
+
+// Canonical returns an option's name without regard to case, or to - for _.
+func Canonical(name string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_")
+}
+
+var trailingComment = regexp.MustCompile(`(?s)\s+#.*$`)
+
+// DropComment removes a trailing " # comment", which the classic format leaves in a value.
+func DropComment(value string) string { return trailingComment.ReplaceAllString(value, "") }
+
+// find returns the option that a name belongs to, and the name's usual spelling.
+func find(options []Option, name string) (*Option, string) {
+	for i := range options {
+		option := &options[i]
+		if option.LastName != "" && name == Canonical(option.LastName) {
+			return option, option.LastName
+		}
+		suffix, ok := strings.CutPrefix(name, option.Name)
+		if ok && suffix == "" && (!option.Numbered || option.BareName) {
+			return option, name
+		}
+		if n, err := strconv.Atoi(suffix); ok && option.Numbered && err == nil && n >= 1 && n <= MaxNumbered {
+			return option, option.nameOf(n)
+		}
+	}
+	return nil, name
+}
+
+func (g *Given) apply(option *Option) error {
+	names, err := g.namesOf(option)
+	if err != nil {
+		return err
+	}
+	if len(names) == 0 && option.Required {
+		return &Error{option.nameOf(1), "", "is required. " + option.Help}
+	}
+	if len(names) == 0 && option.Default != "" {
+		return option.Value.Set([]string{option.Default})
+	}
+	for _, name := range names {
+		items := g.items[name]
+		switch {
+		case slices.Contains(items, ""):
+			return g.Errorf(name, "has no value; give one or remove the option")
+		case len(items) > 1 && !option.Value.Repeats:
+			return g.Errorf(name, "is given %d times; keep one", len(items))
+		}
+		if err := option.Value.Set(items); err != nil {
+			return g.Errorf(name, "%v", err)
+		}
+		g.order = append(g.order, name)
+		if value := g.Value(name); option.Shapes && value != option.Default {
+			g.shape = append(g.shape, name+"="+value)
+		}
+	}
+	return nil
+}
+
+// namesOf returns the names under which the option was given, in order.
+func (g *Given) namesOf(option *Option) (names []string, err error) {
+	last := 1
+	if option.Numbered {
+		last = MaxNumbered
+	}
+	for n := 1; n <= last; n++ {
+		if name := option.nameOf(n); g.Has(name) {
+			if len(names) != n-1 {
+				return nil, g.Errorf(name, "%s is missing; number them without gaps", option.nameOf(len(names)+1))
+			}
+			names = append(names, name)
+		}
+	}
+	if g.Has(option.LastName) {
+		names = append(names, option.LastName)
+	}
+	return names, nil
+}
+
+// Has reports whether the user set the option.
+func (g *Given) Has(name string) bool { return len(g.items[name]) > 0 }
+
+// Value returns what the user gave for the option.
+func (g *Given) Value(name string) string { return strings.Join(g.items[name], " ") }
+
+// Errorf returns an error about the option that quotes its value.
+func (g *Given) Errorf(name, format string, args ...any) error {
+	return &Error{name, g.Value(name), fmt.Sprintf(format, args...)}
+}
+
+// Unused warns that each of the named options, if given, has no effect.
+func (g *Given) Unused(why string, names ...string) {
+	for _, name := range names {
+		if g.Has(name) {
+			g.Warnings = append(g.Warnings, g.Errorf(name, "has no effect %s", why).Error())
+		}
+	}
+}
+
+// Properties returns what was given, in the table's order and spelling.
+func (g *Given) Properties() (properties []Property) {
+	for _, name := range g.order {
+		for _, item := range g.items[name] {
+			properties = append(properties, Property{name, item})
+		}
+	}
+	return properties
+}
+
+// SameShape reports whether state held under one configuration means the same under the other.
+func (g *Given) SameShape(other *Given) bool { return slices.Equal(g.shape, other.shape) }
+
+// String lists what was given, for the log.
+func (g *Given) String() string {
+	var parts []string
+	for _, name := range g.order {
+		parts = append(parts, fmt.Sprintf("%s=%q", name, g.Value(name)))
+	}
+	return strings.Join(parts, " ")
+}

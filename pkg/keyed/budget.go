@@ -1,0 +1,72 @@
+package keyed
+
+import "math/bits"
+
+// Budget is what one instance may hold, and what its tables hold now.
+// It also recycles their buffers, so a steady load allocates nothing.
+type Budget struct {
+	MaxKeys, MaxBytes int
+	Keys, Bytes       int
+
+	spare      [classCount][][]byte
+	spareBytes int
+}
+
+// Exceeded reports whether a group has to be released.
+func (b *Budget) Exceeded() bool { return b.Keys > b.MaxKeys || b.Bytes > b.MaxBytes }
+
+// Buffers come in classes of 16, 24, 32, 48, 64, … bytes, so at most a third of one is unused.
+const (
+	smallestBuffer = 16
+	classCount     = 80
+	// spareShare bounds the buffers and entries kept for reuse, as a part of MaxBytes.
+	spareShare = 8
+)
+
+// classOf returns the smallest class that holds n bytes, and its size.
+func classOf(n int) (class, size int) {
+	power := bits.Len(uint(max(n, smallestBuffer) - 1))
+	if between := 3 << (power - 2); n <= between && between > smallestBuffer {
+		return 2*power - 9, between
+	}
+	return 2*power - 8, 1 << power
+}
+
+// BufferSize returns what a buffer of n bytes is charged.
+func BufferSize(n int) int {
+	_, size := classOf(n)
+	return size
+}
+
+// take returns an empty buffer with room for n bytes, and charges for it.
+func (b *Budget) take(n int) []byte {
+	class, size := classOf(n)
+	b.Bytes += size
+	spare := b.spare[class]
+	if len(spare) == 0 {
+		return make([]byte, 0, size)
+	}
+	last := len(spare) - 1
+	buffer := spare[last]
+	spare[last], b.spare[class] = nil, spare[:last]
+	b.spareBytes -= size
+	return buffer
+}
+
+// give takes back a buffer that came from take.
+func (b *Budget) give(buffer []byte) {
+	size := cap(buffer)
+	b.Bytes -= size
+	if size > 0 && b.keepSpare(size) {
+		class, _ := classOf(size)
+		b.spare[class] = append(b.spare[class], buffer[:0])
+	}
+}
+
+func (b *Budget) keepSpare(size int) bool {
+	if b.spareBytes+size > b.MaxBytes/spareShare {
+		return false
+	}
+	b.spareBytes += size
+	return true
+}

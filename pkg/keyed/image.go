@@ -1,0 +1,182 @@
+package keyed
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"time"
+)
+
+// Image is a copy of an operator's state that shares no memory with it, so it
+// can be written while the operator goes on. Its fields are the store_file format.
+type Image struct {
+	Numbers []int64        `codec:"numbers"`
+	Tables  [][]EntryImage `codec:"tables"`
+
+	arena   []byte
+	numbers []int64
+	entries []EntryImage
+}
+
+// EntryImage is one entry of an Image. Entries are in order of use.
+type EntryImage struct {
+	//lint:ignore U1000 The tag makes the codec write an array, without field names.
+	_struct struct{} `codec:",toarray"`
+
+	Key     []byte
+	Touched time.Duration
+	Born    time.Duration
+	Serial  int64
+	Numbers []int64
+	Data    []byte
+}
+
+// Reserve empties the image and readies memory for the next copy. It writes to
+// new memory, so that the page faults are taken here and not under the lock.
+func (im *Image) Reserve(keys, size int) {
+	im.Numbers, im.Tables = nil, im.Tables[:0]
+	im.arena = reserve(im.arena, size, 1)
+	im.numbers = reserve(im.numbers, 8*keys, 1)
+	im.entries = reserve(im.entries, keys, EntryImage{Serial: 1})
+}
+
+func reserve[T any](old []T, n int, filler T) []T {
+	if n <= cap(old) && cap(old) <= 4*n {
+		return old[:0]
+	}
+	fresh := make([]T, n+n/16)
+	for i := range fresh {
+		fresh[i] = filler
+	}
+	return fresh[:0]
+}
+
+// Copy returns a copy of data that lives as long as the image's contents.
+func (im *Image) Copy(data []byte) []byte {
+	if len(data) > cap(im.arena)-len(im.arena) {
+		return slices.Clone(data)
+	}
+	start := len(im.arena)
+	im.arena = append(im.arena, data...)
+	return im.arena[start:]
+}
+
+// ErrImage is the error for an image that its operator could not have made.
+var ErrImage = errors.New("the saved state does not fit the plugin")
+
+// Mirror copies state into an Image or out of it. An operator describes its
+// state once, and so cannot save it one way and restore it another.
+type Mirror struct {
+	image     *Image
+	restoring bool
+	unread    []int64
+	table     int
+	failed    bool
+}
+
+// Save fills the image with what describe shows.
+func (im *Image) Save(describe func(*Mirror)) {
+	describe(&Mirror{image: im})
+}
+
+// Restore sets what describe shows from the image.
+func (im *Image) Restore(describe func(*Mirror)) error {
+	m := &Mirror{image: im, restoring: true, unread: im.Numbers}
+	if describe(m); m.failed || len(m.unread) > 0 || m.table != len(im.Tables) {
+		return ErrImage
+	}
+	return nil
+}
+
+// Restoring reports whether state is being set, not saved.
+func (m *Mirror) Restoring() bool { return m.restoring }
+
+// Require fails the restore unless ok.
+func (m *Mirror) Require(ok bool) { m.failed = m.failed || !ok }
+
+// Int mirrors an integer.
+func Int[I ~int | ~int64](m *Mirror, i *I) {
+	if !m.restoring {
+		m.image.Numbers = append(m.image.Numbers, int64(*i))
+		return
+	}
+	if m.Require(len(m.unread) > 0); len(m.unread) > 0 {
+		*i, m.unread = I(m.unread[0]), m.unread[1:]
+	}
+}
+
+// Float mirrors a float.
+func Float(m *Mirror, f *float64) {
+	bits := int64(math.Float64bits(*f))
+	Int(m, &bits)
+	*f = math.Float64frombits(uint64(bits))
+}
+
+// Bool mirrors a boolean.
+func Bool(m *Mirror, b *bool) {
+	bit := 0
+	if *b {
+		bit = 1
+	}
+	Int(m, &bit)
+	*b = bit != 0
+}
+
+// Length mirrors the length of a slice, whose items the caller then mirrors.
+func Length[T any](m *Mirror, items *[]T) {
+	length := len(*items)
+	if Int(m, &length); m.restoring {
+		if m.Require(length >= 0 && length <= len(m.unread)); !m.failed {
+			*items = make([]T, length)
+		}
+	}
+}
+
+// Mirror mirrors the table, calling describe for each entry's Value.
+func (t *Table[T]) Mirror(m *Mirror, describe func(*Entry[T])) {
+	if m.restoring {
+		t.restore(m, describe)
+	} else {
+		t.save(m.image, describe)
+	}
+}
+
+func (t *Table[T]) save(im *Image, describe func(*Entry[T])) {
+	own, first := im.Numbers, len(im.entries)
+	im.Numbers = im.numbers
+	for e := t.LeastUsed(); e != nil; e = e.links[byUse].newer {
+		start := len(im.Numbers)
+		describe(e)
+		im.entries = append(im.entries, EntryImage{
+			Key: im.Copy(e.key), Touched: e.Touched, Born: e.Born, Serial: e.serial,
+			Numbers: im.Numbers[start:], Data: im.Copy(e.Data),
+		})
+	}
+	im.Tables = append(im.Tables, im.entries[first:])
+	im.numbers, im.Numbers = im.Numbers, own
+}
+
+func (t *Table[T]) restore(m *Mirror, describe func(*Entry[T])) {
+	if m.Require(m.table < len(m.image.Tables)); m.failed {
+		return
+	}
+	own := m.unread
+	var restored []*Entry[T]
+	for _, saved := range m.image.Tables[m.table] {
+		if m.Require(t.Find(saved.Key) == nil); m.failed {
+			return
+		}
+		e := t.Insert(saved.Key, saved.Touched)
+		t.Append(e, saved.Data)
+		e.Born, e.serial, m.unread = saved.Born, saved.Serial, saved.Numbers
+		describe(e)
+		m.Require(len(m.unread) == 0)
+		restored = append(restored, e)
+	}
+	slices.SortFunc(restored, func(a, b *Entry[T]) int { return cmp.Compare(a.serial, b.serial) })
+	for _, e := range restored {
+		t.Renew(e, e.Born)
+	}
+	m.table, m.unread = m.table+1, own
+}

@@ -1,0 +1,246 @@
+// Package keyed is the bounded per-key state that all four operators share.
+// A table keeps its entries in order of use and of age, so finding what is due
+// or what to evict costs the same however much is held.
+package keyed
+
+import (
+	"bytes"
+	"hash/maphash"
+	"iter"
+	"time"
+	"unsafe"
+)
+
+// Entry is one group. Its bytes are in pointer-free buffers that the collector does not scan.
+type Entry[T any] struct {
+	hash  uint64
+	key   []byte
+	chain *Entry[T] // the next in its bucket, or among the spare entries
+	links [2]link[T]
+
+	// Touched is when the entry was last used, and Born when it was inserted or renewed.
+	Touched, Born time.Duration
+	// Data is the group's bytes. It may be shortened freely, and grows only by Table.Grow.
+	Data  []byte
+	Value T
+
+	serial  int64 // orders entries of equal Born
+	charged int   // what Value holds outside the entry
+}
+
+// Key returns the entry's key, borrowed from it.
+func (e *Entry[T]) Key() []byte { return e.key }
+
+type link[T any] struct{ older, newer *Entry[T] }
+
+// The two orders in which a table keeps its entries.
+const (
+	byUse = iota
+	byAge
+)
+
+// Table maps keys to entries. Keys are compared whole.
+type Table[T any] struct {
+	budget   *Budget
+	seed     maphash.Seed
+	buckets  []*Entry[T]
+	length   int
+	keyBytes int
+	serial   int64
+	oldest   [2]*Entry[T]
+	newest   [2]*Entry[T]
+	spare    *Entry[T]
+}
+
+const fewestBuckets = 16
+
+// NewTable returns an empty table that charges what it holds to budget.
+func NewTable[T any](budget *Budget) *Table[T] {
+	return &Table[T]{budget: budget, seed: maphash.MakeSeed(), buckets: make([]*Entry[T], fewestBuckets)}
+}
+
+// overhead is what an entry costs beside its buffers: itself, and two buckets.
+func (t *Table[T]) overhead() int { return int(unsafe.Sizeof(Entry[T]{})) + 16 }
+
+// Cost returns what a new entry with a key of this length is charged.
+func (t *Table[T]) Cost(keyLength int) int { return t.overhead() + BufferSize(keyLength) }
+
+// KeyBytes returns what the entries are charged, their Data and Values aside.
+func (t *Table[T]) KeyBytes() int { return t.keyBytes }
+
+// Len returns the number of entries.
+func (t *Table[T]) Len() int { return t.length }
+
+func (t *Table[T]) bucket(hash uint64) **Entry[T] { return &t.buckets[hash&uint64(len(t.buckets)-1)] }
+
+// Find returns the entry for a key, or nil.
+func (t *Table[T]) Find(key []byte) *Entry[T] {
+	hash := maphash.Bytes(t.seed, key)
+	for e := *t.bucket(hash); e != nil; e = e.chain {
+		if e.hash == hash && bytes.Equal(e.key, key) {
+			return e
+		}
+	}
+	return nil
+}
+
+// Insert adds an entry with a zero Value for a key that the table does not have.
+func (t *Table[T]) Insert(key []byte, now time.Duration) *Entry[T] {
+	if t.length == len(t.buckets) {
+		t.rehash(2 * t.length)
+	}
+	e := t.spare
+	if e == nil {
+		e = new(Entry[T])
+	} else {
+		t.spare = e.chain
+		t.budget.spareBytes -= t.overhead()
+	}
+	t.length++
+	t.keyBytes += t.Cost(len(key))
+	t.serial++
+	t.budget.Keys++
+	t.budget.Bytes += t.overhead()
+	e.hash, e.key = maphash.Bytes(t.seed, key), append(t.budget.take(len(key)), key...)
+	e.Touched, e.Born, e.serial = now, now, t.serial
+	bucket := t.bucket(e.hash)
+	e.chain, *bucket = *bucket, e
+	t.link(e, byUse)
+	t.link(e, byAge)
+	return e
+}
+
+func (t *Table[T]) rehash(size int) {
+	t.buckets = make([]*Entry[T], size)
+	for e := range t.All() {
+		bucket := t.bucket(e.hash)
+		e.chain, *bucket = *bucket, e
+	}
+}
+
+// Remove deletes an entry. It and its bytes must not be used afterwards.
+func (t *Table[T]) Remove(e *Entry[T]) {
+	at := t.bucket(e.hash)
+	for *at != e {
+		at = &(*at).chain
+	}
+	*at = e.chain
+	t.unlink(e, byUse)
+	t.unlink(e, byAge)
+	t.length--
+	t.keyBytes -= t.Cost(len(e.key))
+	t.budget.Keys--
+	t.budget.Bytes -= t.overhead() + e.charged
+	t.budget.give(e.key)
+	t.budget.give(e.Data)
+	*e = Entry[T]{}
+	if t.budget.keepSpare(t.overhead()) {
+		e.chain, t.spare = t.spare, e
+	}
+}
+
+// Touch makes the entry the most recently used.
+func (t *Table[T]) Touch(e *Entry[T], now time.Duration) {
+	e.Touched = now
+	if t.newest[byUse] != e {
+		t.unlink(e, byUse)
+		t.link(e, byUse)
+	}
+}
+
+// Renew makes the entry the youngest.
+func (t *Table[T]) Renew(e *Entry[T], now time.Duration) {
+	t.serial++
+	e.Born, e.serial = now, t.serial
+	t.unlink(e, byAge)
+	t.link(e, byAge)
+}
+
+// LeastUsed returns the entry that has gone longest without a Touch, or nil.
+func (t *Table[T]) LeastUsed() *Entry[T] { return t.oldest[byUse] }
+
+// Oldest returns the entry that was inserted or renewed first, or nil.
+func (t *Table[T]) Oldest() *Entry[T] { return t.oldest[byAge] }
+
+// Never is later than any time that is due.
+const Never = time.Duration(1<<63 - 1)
+
+// QuietAt returns when the least used entry will have been quiet for longer
+// than limit: Never if there is none, or if limit is 0.
+func (t *Table[T]) QuietAt(limit time.Duration) time.Duration {
+	if t.length == 0 || limit == 0 {
+		return Never
+	}
+	return t.LeastUsed().Touched + limit + 1
+}
+
+// All yields the entries, oldest first. The one yielded may be removed.
+func (t *Table[T]) All() iter.Seq[*Entry[T]] {
+	return func(yield func(*Entry[T]) bool) {
+		for e := t.Oldest(); e != nil; {
+			next := e.links[byAge].newer
+			if !yield(e) {
+				return
+			}
+			e = next
+		}
+	}
+}
+
+// Grow makes room to append n bytes to the entry's Data.
+func (t *Table[T]) Grow(e *Entry[T], n int) {
+	if cap(e.Data)-len(e.Data) < n {
+		t.moveData(e, len(e.Data)+n)
+	}
+}
+
+// Shrink gives back the entry's buffer if its Data has become much shorter.
+func (t *Table[T]) Shrink(e *Entry[T]) {
+	if len(e.Data) < cap(e.Data)/4 {
+		t.moveData(e, len(e.Data))
+	}
+}
+
+func (t *Table[T]) moveData(e *Entry[T], size int) {
+	old := e.Data
+	if e.Data = nil; size > 0 {
+		e.Data = append(t.budget.take(size), old...)
+	}
+	t.budget.give(old)
+}
+
+// Append adds bytes to the entry's Data.
+func (t *Table[T]) Append(e *Entry[T], data []byte) {
+	t.Grow(e, len(data))
+	e.Data = append(e.Data, data...)
+}
+
+// Charge sets how many bytes the entry's Value holds outside the entry.
+func (t *Table[T]) Charge(e *Entry[T], size int) {
+	t.budget.Bytes += size - e.charged
+	e.charged = size
+}
+
+func (t *Table[T]) link(e *Entry[T], order int) {
+	e.links[order] = link[T]{older: t.newest[order]}
+	if t.newest[order] == nil {
+		t.oldest[order] = e
+	} else {
+		t.newest[order].links[order].newer = e
+	}
+	t.newest[order] = e
+}
+
+func (t *Table[T]) unlink(e *Entry[T], order int) {
+	older, newer := e.links[order].older, e.links[order].newer
+	if older == nil {
+		t.oldest[order] = newer
+	} else {
+		older.links[order].newer = newer
+	}
+	if newer == nil {
+		t.newest[order] = older
+	} else {
+		newer.links[order].older = older
+	}
+}

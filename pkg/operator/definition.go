@@ -1,0 +1,71 @@
+package operator
+
+import (
+	"weir/pkg/config"
+	"weir/pkg/keyed"
+	"weir/pkg/record"
+)
+
+// Definition is one kind of operator.
+type Definition struct {
+	Name    string
+	Summary string
+	// NewSettings returns empty settings, whose options add the fields they name to fields.
+	NewSettings func(fields *record.Fields) Settings
+}
+
+// Settings is an operator's own options.
+type Settings interface {
+	// Options returns the table, bound to these settings.
+	Options() []config.Option
+	// Check tests the parsed options against each other.
+	Check(given *config.Given) (Traits, error)
+	// Build returns an operator with no state.
+	Build(env Env) Operator
+}
+
+// Traits is what the runner must know about checked settings.
+type Traits struct {
+	// InPlace operators only pass, change or drop the current record, so they can be processors.
+	InPlace bool
+	// UsesEventTime is false where time_field would have no effect.
+	UsesEventTime bool
+	// ReportsOnce results must not be repeated after a crash, so they leave
+	// only when the store_file no longer holds what they were made from.
+	ReportsOnce bool
+}
+
+// Env is what the runner gives an operator.
+type Env struct {
+	ID     string
+	Start  Now
+	Budget *keyed.Budget
+	// EventTime returns a record's event time in Unix nanoseconds.
+	EventTime func(*record.Record) int64
+	// InPlace is true for a processor, whose Expire and Drain are never called.
+	InPlace bool
+	// MaxRecord is the size of the largest record that may be held.
+	MaxRecord int
+}
+
+// resultDepth is how much deeper a record lies inside a result: in a list, in a map.
+const resultDepth = 2
+
+// Flaws of records that cannot be held.
+var (
+	ErrTooLarge = &record.Flaw{Code: "too_large",
+		Message: "a record is too large to hold, at over half of max_memory; it goes on unchanged"}
+	ErrTooDeepToWrap = &record.Flaw{Code: "too_deep",
+		Message: "a record is nested too deep for Fluent Bit to read it inside a result; it goes on unchanged"}
+)
+
+// CannotWrap returns why a record cannot be held and put inside a result, or nil.
+func (e *Env) CannotWrap(r *record.Record) *record.Flaw {
+	switch {
+	case len(r.Raw) > e.MaxRecord:
+		return ErrTooLarge
+	case r.DeeperThan(record.HostMaxDepth - resultDepth):
+		return ErrTooDeepToWrap
+	}
+	return nil
+}

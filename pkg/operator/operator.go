@@ -1,0 +1,75 @@
+// Package operator is the contract between the four operators and the runner.
+// An operator is pure logic: it has no lock, goroutine, clock or I/O.
+package operator
+
+import (
+	"time"
+
+	"weir/pkg/keyed"
+	"weir/pkg/record"
+)
+
+// Now is one instant in both of the clocks that operators use.
+type Now struct {
+	// Wall is Unix nanoseconds. It stamps results and aligns intervals, and may jump.
+	Wall int64
+	// Steady never jumps, and stands still while the instance is stopped. It measures timeouts.
+	Steady time.Duration
+}
+
+// Fate is what became of a record.
+type Fate uint8
+
+// Each record ends as Unused, Passed, Absorbed or Dropped. Held is on the way to one of them.
+const (
+	Unused   Fate = iota // the operator has no use for it; the runner sends it on
+	Passed               // the operator sent it on
+	Held                 // it is in the operator's state, and will be settled later
+	Absorbed             // it went into a result
+	Dropped              // it was dropped on purpose
+)
+
+// Emitter is where an operator sends what leaves it. It copies what it is given.
+type Emitter interface {
+	// Keep sends the current record on unchanged, beside whatever is made from it.
+	Keep()
+	// Choose sends the current record on unchanged, as the operator's result.
+	Choose()
+	// Emit sends a result. group is its OpenTelemetry group's marker, or nil.
+	Emit(tag, group, entry []byte)
+	// Return sends on, unchanged, a held record that the operator did not use after all.
+	Return(tag, group, entry []byte)
+	// Settle gives the fate of records that were Held.
+	Settle(fate Fate, records int)
+	// Evicted counts a group that a limit released early.
+	Evicted()
+	// Warn logs a message, at a limited rate. It must not vary with the records.
+	Warn(message string)
+}
+
+// Operator is one instance's logic and state. Calls are never concurrent.
+//
+// Expire, Evict and Drain each release a small piece of the state, so the
+// runner can deliver as they go. Evict and Drain return false once there is none.
+type Operator interface {
+	// Process takes a record, which is borrowed, and notes on it any flaw that it has.
+	Process(now Now, r *record.Record, out Emitter) Fate
+	// Due returns the steady time from which Expire has work, or keyed.Never.
+	Due(now Now) time.Duration
+	// Expire releases the first thing that is due.
+	Expire(now Now, out Emitter)
+	// Evict releases the least recently used group.
+	Evict(now Now, out Emitter) bool
+	// Drain releases the oldest group, because of a stop. Records may still come afterwards.
+	Drain(now Now, out Emitter) bool
+	// Mirror describes the state, to save it or to restore it into a new operator.
+	Mirror(now Now, m *keyed.Mirror)
+}
+
+// Documents is an Operator that acts on the end of a document.
+type Documents interface {
+	// IsMarker reports whether a record ends a document. It is processed whatever the condition.
+	IsMarker(r *record.Record) bool
+	// EndDocument releases what belongs to the tag's document.
+	EndDocument(tag []byte, out Emitter)
+}

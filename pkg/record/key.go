@@ -1,0 +1,68 @@
+package record
+
+import (
+	"encoding/binary"
+	"strconv"
+)
+
+// AppendText appends the text that a value has as a key: its own for text,
+// and the shortest decimal form for a number, so 7, 7.0 and "7" are alike.
+// A container gives the key parts of what it holds.
+func (v Value) AppendText(dst []byte) []byte {
+	switch kind := v.Kind(); kind {
+	case Text:
+		text, _ := v.Text()
+		return append(dst, text...)
+	case Integer:
+		i, unsigned := v.integer()
+		if unsigned {
+			return strconv.AppendUint(dst, uint64(i), 10)
+		}
+		return strconv.AppendInt(dst, i, 10)
+	case Float:
+		f, bits := v.Float()
+		if f == 0 {
+			f = 0 // not -0
+		}
+		return strconv.AppendFloat(dst, f, 'f', -1, bits)
+	case Bool:
+		return strconv.AppendBool(dst, v.IsTrue())
+	case Array, Map:
+		for item := range Values(v.contents(kind)) {
+			dst = item.AppendKey(dst)
+		}
+	case Extension:
+		return append(dst, v...)
+	}
+	return dst
+}
+
+// TextOr returns the value's text as AppendText does, using scratch only for
+// what is not text already.
+func (v Value) TextOr(scratch *[]byte) []byte {
+	if text, ok := v.Text(); ok {
+		return text
+	}
+	*scratch = v.AppendText((*scratch)[:0])
+	return *scratch
+}
+
+// AppendKey appends the value as one part of a key. Each part ends with its
+// length and class, so different lists of values never give the same key.
+func (v Value) AppendKey(key []byte) []byte {
+	class := v.Kind()
+	if class == Bool || class == Integer || class == Float {
+		class = Text
+	}
+	start := len(key)
+	return endKeyPart(v.AppendText(key), start, class)
+}
+
+// AppendTagKey appends a tag as one part of a key.
+func AppendTagKey(key, tag []byte) []byte {
+	return endKeyPart(append(key, tag...), len(key), Text)
+}
+
+func endKeyPart(key []byte, start int, class Kind) []byte {
+	return append(binary.LittleEndian.AppendUint32(key, uint32(len(key)-start)), byte(class))
+}

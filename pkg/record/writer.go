@@ -1,0 +1,61 @@
+package record
+
+import "bytes"
+
+// groupEnd is the entry that closes an OpenTelemetry group.
+const groupEnd = usualHeader + "\xff\xff\xff\xfe\x00\x00\x00\x00\x80\x80"
+
+// Writer builds a chunk, and writes the group markers that its entries need.
+// The zero value is ready.
+type Writer struct {
+	chunk []byte
+	group []byte // a copy of the marker of the open group
+}
+
+// Reset empties the chunk and keeps its memory.
+func (w *Writer) Reset() { w.chunk, w.group = w.chunk[:0], w.group[:0] }
+
+// Resume starts from a copy of the head of a chunk that ends inside group.
+func (w *Writer) Resume(head, group []byte) {
+	w.chunk, w.group = append(w.chunk[:0], head...), append(w.group[:0], group...)
+}
+
+// Write appends an entry that belongs to group, which is nil for none.
+func (w *Writer) Write(group, entry []byte) {
+	if len(group) > 0 || len(w.group) > 0 {
+		w.Enter(group)
+	}
+	w.chunk = append(w.chunk, entry...)
+}
+
+// Enter makes group the open one. nil only closes the one that is open.
+func (w *Writer) Enter(group []byte) {
+	if bytes.Equal(group, w.group) {
+		return
+	}
+	if len(w.group) > 0 {
+		w.EndGroup()
+	}
+	w.chunk, w.group = append(w.chunk, group...), append(w.group, group...)
+}
+
+// EndGroup writes a closing marker.
+func (w *Writer) EndGroup() { w.chunk, w.group = append(w.chunk, groupEnd...), w.group[:0] }
+
+// Bytes returns the chunk so far, borrowed from the Writer.
+func (w *Writer) Bytes() []byte { return w.chunk }
+
+// maxKeptScratch is the largest buffer that is kept for reuse, so that one
+// huge record does not cost its memory for ever.
+const maxKeptScratch = 4 << 20
+
+// Trim empties the chunk, and frees its memory if it has grown large.
+func (w *Writer) Trim() { w.chunk, w.group = Reuse(w.chunk), w.group[:0] }
+
+// Reuse empties a scratch buffer, and frees it if it has grown large.
+func Reuse(scratch []byte) []byte {
+	if cap(scratch) > maxKeptScratch {
+		return nil
+	}
+	return scratch[:0]
+}
