@@ -1,0 +1,94 @@
+// Package sampling passes a part of the records: by count, by hash, within a
+// budget, or after seeing how a request ended.
+package sampling
+
+import (
+	"strings"
+	"time"
+
+	"weir/pkg/condition"
+	"weir/pkg/config"
+	"weir/pkg/operator"
+	"weir/pkg/record"
+)
+
+// Definition is the sampling operator.
+var Definition = operator.Definition{
+	Name:        "sampling",
+	Summary:     "Passes one record in N: by count, by hash, within a budget, or by how a request ended.",
+	NewSettings: func(fields *record.Fields) operator.Settings { return &settings{fields: fields} },
+}
+
+type settings struct {
+	fields *record.Fields
+
+	interval, minimumRate, maxRate int
+
+	unitIsTag                   bool
+	unitField, hashKey, rateKey *record.Field
+	addPrefix, removePrefix     string
+	keepInput                   bool
+	keep                        condition.Condition
+	hold                        time.Duration
+}
+
+func (s *settings) Options() []config.Option {
+	return []config.Option{
+		{Name: "interval", Required: true, Shapes: true, Value: config.Int(&s.interval, 1),
+			Help: "N. The Nth, 2Nth, … record of each unit passes."},
+		{Name: "sample_unit", Default: "tag", Shapes: true, Value: config.Scalar(&s.unitField, s.parseUnit),
+			Help: "What is counted apart: `tag`, `all` or a field. Records without the field are one unit."},
+		{Name: "minimum_rate_per_min", Shapes: true, Value: config.Int(&s.minimumRate, 0),
+			Help: "This many records of each unit pass at the start of each of its minutes, whatever the interval."},
+		{Name: "add_prefix", Value: config.TagPrefix(&s.addPrefix), Help: "Puts `<prefix>.` before the tag of the records that pass."},
+		{Name: "remove_prefix", Value: config.TagPrefix(&s.removePrefix), Help: "Strips `<prefix>.` from their tag first."},
+		{Name: "keep_input", Default: "false", Shapes: true, Value: config.Bool(&s.keepInput),
+			Help: "With a prefix: all records also go on under their own tag."},
+		{Name: "keep", Value: condition.Option(&s.keep, s.fields),
+			Help: "An expression. Records for which it holds always pass, and are not counted."},
+		{Name: "hash_key", Shapes: true, Value: config.Field(&s.hashKey, s.fields),
+			Help: "Decides by this field's value, so all records of a request pass or none do, on every node."},
+		{Name: "hold", Shapes: true, Value: config.Duration(&s.hold),
+			Help: "Tail sampling, with `hash_key` and `keep`. A key's records are held until one meets `keep`, or it has been quiet this long."},
+		{Name: "max_rate_per_min", Shapes: true, Value: config.Int(&s.maxRate, 1),
+			Help: "A budget for each unit. The interval rises by itself to meet it."},
+		{Name: "rate_key", Shapes: true, Value: config.Scalar(&s.rateKey, s.parseRateKey),
+			Help: "Adds this field to each record that passes: how many records it stands for."},
+	}
+}
+
+func (s *settings) parseUnit(text string) (*record.Field, error) {
+	if s.unitIsTag = strings.EqualFold(text, "tag"); s.unitIsTag || strings.EqualFold(text, "all") {
+		return nil, nil
+	}
+	return s.fields.Parse(text)
+}
+
+func (s *settings) parseRateKey(text string) (*record.Field, error) {
+	if _, err := config.ParseName(text); err != nil {
+		return nil, err
+	}
+	return s.fields.Parse(text)
+}
+
+func (s *settings) Check(given *config.Given) (operator.Traits, error) {
+	traits := operator.Traits{
+		InPlace:       s.hold == 0 && !s.retags(),
+		UsesEventTime: s.hold > 0 || s.minimumRate > 0 || s.maxRate > 0,
+	}
+	switch {
+	case s.hold > 0 && (s.hashKey == nil || s.keep == nil):
+		return traits, given.Errorf("hold", "needs hash_key and keep; set both")
+	case s.maxRate > 0 && s.hashKey != nil:
+		return traits, given.Errorf("max_rate_per_min", "would split the requests that hash_key keeps whole; remove one of them")
+	case s.maxRate > 0 && s.minimumRate >= s.maxRate:
+		return traits, given.Errorf("minimum_rate_per_min", "must be less than max_rate_per_min, %d", s.maxRate)
+	}
+	if s.keepInput && !s.retags() {
+		given.Unused("without add_prefix or remove_prefix", "keep_input")
+		s.keepInput = false
+	}
+	return traits, nil
+}
+
+func (s *settings) retags() bool { return s.addPrefix != "" || s.removePrefix != "" }

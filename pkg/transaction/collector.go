@@ -1,0 +1,212 @@
+package transaction
+
+import (
+	"container/list"
+	"time"
+
+	"weir/pkg/keyed"
+	"weir/pkg/operator"
+	"weir/pkg/record"
+)
+
+// progress is the state of an open transaction. Its entry's Data is the first
+// record, held whole, and then the bodies of the others.
+type progress struct {
+	// records is 0 after a limit has cut the transaction, while it waits to continue.
+	records          int
+	earliest, latest int64         // event times
+	inDocument       *list.Element // under use_document_marker
+}
+
+type transaction = keyed.Entry[progress]
+
+// reason is why a transaction closed.
+type reason string
+
+const (
+	ended       reason = ""
+	timedOut    reason = "timeout"
+	restarted   reason = "restarted"
+	documentEnd reason = "document"
+	shutdown    reason = "shutdown"
+	maxRecords  reason = "max_records"
+	maxDuration reason = "max_duration"
+	evicted     reason = "evicted"
+)
+
+func (r reason) isLimit() bool { return r == maxRecords || r == maxDuration || r == evicted }
+
+type collector struct {
+	*settings
+	env       operator.Env
+	open      *keyed.Table[progress]
+	documents map[string]*list.List // of the open transactions, by their first record's tag
+	result    resultWriter
+	key, text []byte
+}
+
+func (s *settings) Build(env operator.Env) operator.Operator {
+	return &collector{
+		settings: s, env: env,
+		open:      keyed.NewTable[progress](env.Budget),
+		documents: map[string]*list.List{},
+		result:    newResultWriter(s),
+	}
+}
+
+func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
+	if c.IsMarker(r) {
+		c.EndDocument(r.Tag, out)
+		return operator.Unused
+	}
+	var missing int
+	if c.key, missing = c.AppendKey(record.Reuse(c.key), r, c.groupBy); missing >= 0 {
+		return operator.Unused
+	}
+	t := c.open.Find(c.key)
+	starts := c.start.matches(r, &c.text)
+	mayOpen := starts || len(c.start) == 0
+	if t == nil && !mayOpen {
+		return operator.Unused
+	}
+	if flaw := c.env.CannotWrap(r); flaw != nil {
+		r.Note(flaw)
+		return operator.Unused
+	}
+	at := c.env.EventTime(r)
+	if t != nil {
+		t = c.closeBefore(now, t, at, starts, out)
+	}
+	if t == nil && !mayOpen {
+		return operator.Unused
+	}
+	if t == nil {
+		t = c.open.Insert(c.key, now.Steady)
+	}
+	c.add(now, t, r, at)
+	fate := operator.Held
+	if c.keepInput {
+		out.Keep()
+		fate = operator.Passed
+	}
+	if c.end.matches(r, &c.text) {
+		c.close(t, ended, out)
+	} else if t.Value.records >= c.maxRecords {
+		c.cut(now, t, maxRecords, out)
+	}
+	return fate
+}
+
+// closeBefore closes the transaction if the key's next record does not belong
+// to it, and returns what is left open.
+func (c *collector) closeBefore(now operator.Now, t *transaction, at int64, starts bool, out operator.Emitter) *transaction {
+	p := &t.Value
+	switch {
+	case c.timeout > 0 && at-p.latest > int64(c.timeout):
+		c.close(t, timedOut, out)
+	case starts:
+		c.close(t, restarted, out)
+	case c.maxDuration > 0 && p.records > 0 && max(p.latest, at)-min(p.earliest, at) > int64(c.maxDuration):
+		return c.cut(now, t, maxDuration, out)
+	default:
+		return t
+	}
+	return nil
+}
+
+func (c *collector) add(now operator.Now, t *transaction, r *record.Record, at int64) {
+	p := &t.Value
+	c.open.Touch(t, now.Steady)
+	if p.records++; p.records > 1 {
+		c.open.Append(t, r.Body())
+		p.earliest, p.latest = min(p.earliest, at), max(p.latest, at)
+		return
+	}
+	if len(t.Data) > 0 { // it continues after a cut
+		c.leaveDocument(t)
+		c.open.Renew(t, now.Steady)
+	}
+	t.Data, p.earliest, p.latest = t.Data[:0], at, at
+	c.open.Hold(t, &r.Entry, at, false)
+	c.joinDocument(t)
+}
+
+func (c *collector) close(t *transaction, why reason, out operator.Emitter) {
+	c.report(t, why, out)
+	c.leaveDocument(t)
+	c.open.Remove(t)
+}
+
+// cut closes the transaction at a limit. If opening one takes a start, the
+// entry stays and is returned, so that the key's later records need none.
+func (c *collector) cut(now operator.Now, t *transaction, why reason, out operator.Emitter) *transaction {
+	if len(c.start) == 0 {
+		c.close(t, why, out)
+		return nil
+	}
+	c.report(t, why, out)
+	_, others := t.First()
+	t.Data, t.Value.records = t.Data[:len(t.Data)-len(others)], 0
+	c.open.Shrink(t)
+	c.open.Renew(t, now.Steady)
+	return t
+}
+
+func (c *collector) report(t *transaction, why reason, out operator.Emitter) {
+	if t.Value.records == 0 {
+		return
+	}
+	c.result.write(t, why, out)
+	if !c.keepInput {
+		out.Settle(operator.Absorbed, t.Value.records)
+	}
+}
+
+func (c *collector) Due(operator.Now) time.Duration {
+	return min(c.open.QuietAt(c.timeout), c.tooOldAt())
+}
+
+func (c *collector) tooOldAt() time.Duration {
+	if c.maxDuration == 0 || c.open.Len() == 0 {
+		return keyed.Never
+	}
+	return c.open.Oldest().Born + c.maxDuration + 1
+}
+
+func (c *collector) Expire(now operator.Now, out operator.Emitter) {
+	if c.open.QuietAt(c.timeout) <= c.tooOldAt() {
+		c.close(c.open.LeastUsed(), timedOut, out)
+	} else {
+		c.cut(now, c.open.Oldest(), maxDuration, out)
+	}
+}
+
+func (c *collector) Evict(_ operator.Now, out operator.Emitter) bool {
+	t := c.open.LeastUsed()
+	if t != nil {
+		c.close(t, evicted, out)
+		out.Evicted()
+	}
+	return t != nil
+}
+
+func (c *collector) Drain(_ operator.Now, out operator.Emitter) bool {
+	t := c.open.Oldest()
+	if t != nil {
+		c.close(t, shutdown, out)
+	}
+	return t != nil
+}
+
+func (c *collector) Mirror(_ operator.Now, m *keyed.Mirror) {
+	c.open.Mirror(m, func(t *transaction) {
+		keyed.Int(m, &t.Value.records)
+		keyed.Int(m, &t.Value.earliest)
+		keyed.Int(m, &t.Value.latest)
+	})
+	if m.Restoring() {
+		for t := range c.open.All() {
+			c.joinDocument(t)
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package transaction
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tinylib/msgp/msgp"
+
+	"weir/pkg/config"
+	"weir/pkg/record"
+)
+
+// strategy is how a field's values become one. The default keeps a value on
+// which the records agree, and otherwise lists them.
+type strategy string
+
+func (s *settings) addMerge(words []string) error {
+	if len(words) != 2 {
+		return errors.New("must be FIELD STRATEGY")
+	}
+	name, err := config.ParseName(words[0])
+	if err != nil {
+		return fmt.Errorf("FIELD: %w", err)
+	}
+	chosen, err := config.ParseChoice(words[1], "first", "last", "list", "join", "sum")
+	if err != nil {
+		return fmt.Errorf("STRATEGY %w", err)
+	}
+	if s.merges[name] != "" {
+		return fmt.Errorf("%q has a strategy already; keep one", name)
+	}
+	if s.merges == nil {
+		s.merges = map[string]strategy{}
+	}
+	s.merges[name] = strategy(chosen)
+	return nil
+}
+
+// flatRecord gathers the values of each field, in order of first appearance.
+// It borrows the bodies, and is reused from one result to the next.
+type flatRecord struct {
+	fields      []flatField
+	index       map[string]int
+	left, right []byte
+}
+
+type flatField struct {
+	name   string
+	values []record.Value // without nulls, which are missing
+}
+
+// mostKeptFields bounds what is reused, so one wide transaction does not slow the rest.
+const mostKeptFields = 1024
+
+func (f *flatRecord) collect(bodies []byte) {
+	if f.index == nil || len(f.fields) > mostKeptFields {
+		f.fields, f.index = nil, map[string]int{}
+	}
+	clear(f.index)
+	f.fields = f.fields[:0]
+	for body := range record.Values(bodies) {
+		for key, value := range body.Pairs() {
+			text, isText := key.Text()
+			if !isText {
+				text = key.AppendText(nil)
+			}
+			if field := f.field(record.View(text)); value.Kind() != record.Missing {
+				field.values = append(field.values, value)
+			}
+		}
+	}
+}
+
+func (f *flatRecord) field(name string) *flatField {
+	at, known := f.index[name]
+	if !known {
+		at = len(f.fields)
+		f.index[name], f.fields = at, slices.Grow(f.fields, 1)[:at+1]
+		clear(f.fields[at].values)
+		f.fields[at] = flatField{name, f.fields[at].values[:0]}
+	}
+	return &f.fields[at]
+}
+
+// merge appends the one value for a field. Where a strategy cannot apply, the
+// default does, so no value is lost to it.
+func (f *flatRecord) merge(dst []byte, values []record.Value, how strategy) []byte {
+	if len(values) == 0 {
+		return msgp.AppendNil(dst)
+	}
+	switch how {
+	case "first":
+		return append(dst, values[0]...)
+	case "last":
+		return append(dst, values[len(values)-1]...)
+	case "join":
+		if !slices.ContainsFunc(values, record.Value.IsContainer) {
+			return f.join(dst, values)
+		}
+	case "sum":
+		if total, ok := sum(values); ok {
+			return total.Append(dst)
+		}
+	}
+	if how != "list" && f.agree(values) {
+		return append(dst, values[0]...)
+	}
+	dst = msgp.AppendArrayHeader(dst, uint32(len(values)))
+	for _, value := range values {
+		dst = append(dst, value...)
+	}
+	return dst
+}
+
+// agree compares values as keys, so 7 and "7" agree.
+func (f *flatRecord) agree(values []record.Value) bool {
+	for _, value := range values[1:] {
+		if bytes.Equal(value, values[0]) {
+			continue
+		}
+		f.left, f.right = values[0].AppendKey(record.Reuse(f.left)), value.AppendKey(record.Reuse(f.right))
+		if !bytes.Equal(f.left, f.right) {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *flatRecord) join(dst []byte, values []record.Value) []byte {
+	f.left = values[0].AppendText(record.Reuse(f.left))
+	for _, value := range values[1:] {
+		f.left = value.AppendText(append(f.left, '\n'))
+	}
+	return msgp.AppendStringFromBytes(dst, f.left)
+}
+
+// sum adds the values that are numbers, and says whether there were any.
+func sum(values []record.Value) (total record.Number, found bool) {
+	total = record.IntNumber(0)
+	for _, value := range values {
+		if n, ok := value.Number(); ok {
+			total, found = total.Add(n), true
+		}
+	}
+	return total, found
+}
