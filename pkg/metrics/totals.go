@@ -1,0 +1,83 @@
+// Package metrics is the statistics of every plugin: what is counted, its CSV
+// files, and its names in Prometheus.
+package metrics
+
+import "time"
+
+// Totals is what one instance has counted since it started.
+type Totals struct {
+	In, Out, Used             int64
+	Passed, Absorbed, Dropped int64
+	Evicted, Errors           int64
+	// Held, HeldBytes and Queued are the present state, not sums.
+	Held, HeldBytes, Queued int64
+	// Restored is the number of held records that came from store_file.
+	Restored int64
+	// The time spent reading chunks, in the operator, and delivering. They do not overlap.
+	ReadTime, WorkTime, SendTime time.Duration
+	// Matched counts the records of each user-defined metric.
+	Matched []int64
+}
+
+// Kind is how a series turns a total into a second's row.
+type Kind uint8
+
+// The kinds of series.
+const (
+	Count Kind = iota // the increase in the second
+	Level             // the value at its end
+	Mean              // the increase for each record of another series, or Idle
+)
+
+// Idle is the row of a Mean series for a second without records.
+const Idle = -1
+
+// The files' names, between the instance's id and ".csv".
+const (
+	In         = ".IN"
+	Out        = ".OUT"
+	Rate       = ".RATE"
+	Exec       = ".EXEC"
+	SourceRate = "_source.RATE"
+	SourceExec = "_source.EXEC"
+	SinkRate   = "_sink.RATE"
+	SinkExec   = "_sink.EXEC"
+	Held       = ".HELD"
+	Queued     = ".QUEUED"
+	Passed     = ".PASSED"
+	Absorbed   = ".ABSORBED"
+	Dropped    = ".DROPPED"
+	Evicted    = ".EVICTED"
+	Errors     = ".ERRORS"
+	Starts     = ".STARTS"
+	Restored   = ".RESTORED"
+)
+
+// Series is one of an instance's CSV files.
+type Series struct {
+	Suffix string
+	Kind   Kind
+	Per    string // for a Mean, the series that counts its records
+	total  func(*Totals) int64
+}
+
+// Standard is the series that every instance has.
+var Standard = []Series{
+	{In, Count, "", func(t *Totals) int64 { return t.In }},
+	{Out, Count, "", func(t *Totals) int64 { return t.Out }},
+	{Rate, Count, "", func(t *Totals) int64 { return t.Used }},
+	{Exec, Mean, In, func(t *Totals) int64 { return int64(t.WorkTime) }},
+	{SourceRate, Count, "", func(t *Totals) int64 { return t.In }},
+	{SourceExec, Mean, SourceRate, func(t *Totals) int64 { return int64(t.ReadTime) }},
+	{SinkRate, Count, "", func(t *Totals) int64 { return t.Out }},
+	{SinkExec, Mean, SinkRate, func(t *Totals) int64 { return int64(t.SendTime) }},
+	{Held, Level, "", func(t *Totals) int64 { return t.Held }},
+	{Queued, Level, "", func(t *Totals) int64 { return t.Queued }},
+	{Passed, Count, "", func(t *Totals) int64 { return t.Passed }},
+	{Absorbed, Count, "", func(t *Totals) int64 { return t.Absorbed }},
+	{Dropped, Count, "", func(t *Totals) int64 { return t.Dropped }},
+	{Evicted, Count, "", func(t *Totals) int64 { return t.Evicted }},
+	{Errors, Count, "", func(t *Totals) int64 { return t.Errors }},
+	{Starts, Count, "", func(*Totals) int64 { return 1 }},
+	{Restored, Count, "", func(t *Totals) int64 { return t.Restored }},
+}

@@ -1,0 +1,139 @@
+package runner
+
+import (
+	"weir/pkg/metrics"
+	"weir/pkg/operator"
+	"weir/pkg/record"
+)
+
+// emitter routes what leaves an operator: back into the chunk being filtered, or to the queue.
+type emitter struct {
+	form   Form
+	queue  *queue
+	totals *metrics.Totals
+	warn   func(message string)
+
+	// The chunk being filtered. Until something changes, nothing is copied:
+	// chunk[:unchanged] is what has gone on.
+	filtering      bool
+	tag, chunk     []byte
+	unchanged      int
+	unchangedGroup []byte
+	changed        bool
+	writer         record.Writer
+
+	current    *record.Record
+	currentEnd int
+	kept       bool // the current record has gone on
+	keptInline bool // and did so in the chunk
+}
+
+func (e *emitter) beginChunk(tag, chunk []byte) {
+	e.filtering = e.form == Filter || e.form == Processor
+	e.tag, e.chunk, e.unchanged, e.unchangedGroup, e.changed = tag, chunk, 0, nil, false
+}
+
+// endChunk calls replace with the chunk that is to go on, if it differs from the one that came.
+func (e *emitter) endChunk(reader *record.Reader, replace func([]byte)) {
+	if e.changed {
+		open, closedEarlier := reader.Unpaired()
+		if e.writer.Enter(nil); closedEarlier {
+			e.writer.EndGroup()
+		}
+		e.writer.Enter(open)
+		replace(e.writer.Bytes())
+		e.writer.Trim()
+	}
+	e.filtering, e.tag, e.chunk, e.unchangedGroup, e.current = false, nil, nil, nil, nil
+}
+
+func (e *emitter) beginRecord(r *record.Record, end int) {
+	e.current, e.currentEnd, e.kept, e.keptInline = r, end, false, false
+}
+
+// endRecord counts the record's fate.
+func (e *emitter) endRecord(fate operator.Fate) {
+	if fate == operator.Unused {
+		e.Keep()
+		e.totals.Passed++
+	} else {
+		e.totals.Used++
+		e.count(fate, 1)
+	}
+	if !e.keptInline && e.filtering {
+		e.change()
+	}
+}
+
+func (e *emitter) count(fate operator.Fate, records int64) {
+	switch fate {
+	case operator.Passed:
+		e.totals.Passed += records
+	case operator.Held:
+		e.totals.Held += records
+	case operator.Absorbed:
+		e.totals.Absorbed += records
+	case operator.Dropped:
+		e.totals.Dropped += records
+	}
+}
+
+func (e *emitter) change() {
+	if !e.changed {
+		e.changed = true
+		e.writer.Resume(e.chunk[:e.unchanged], e.unchangedGroup)
+	}
+}
+
+func (e *emitter) Keep() {
+	if e.form != Output {
+		e.Choose()
+	}
+}
+
+func (e *emitter) Choose() {
+	if e.kept {
+		return
+	}
+	e.kept = true
+	r := e.current
+	undecodable := e.form == Filter && (r.Malformed != nil || r.DeeperThan(record.HostMaxDepth))
+	if !e.filtering || undecodable {
+		e.queue.add(r.Tag, r.Group, r.Raw, undecodable)
+		return
+	}
+	e.totals.Out++
+	if e.keptInline = true; e.changed {
+		e.writer.Write(r.Group, r.Raw)
+	} else {
+		e.unchanged, e.unchangedGroup = e.currentEnd, r.Group
+	}
+}
+
+func (e *emitter) Emit(tag, group, entry []byte) {
+	if !e.filtering || string(tag) != string(e.tag) {
+		e.queue.add(tag, group, entry, false)
+		return
+	}
+	e.totals.Out++
+	e.change()
+	e.writer.Write(group, entry)
+}
+
+func (e *emitter) Return(tag, group, entry []byte) {
+	if e.form != Output {
+		e.Emit(tag, group, entry)
+	}
+}
+
+func (e *emitter) Settle(fate operator.Fate, records int) {
+	e.totals.Held -= int64(records)
+	e.count(fate, int64(records))
+}
+
+func (e *emitter) Evicted() {
+	e.totals.Evicted++
+	e.warn("max_keys or max_memory is reached; the least recently used group is released early")
+}
+
+func (e *emitter) Warn(message string) { e.warn(message) }

@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"weir/pkg/condition"
+	"weir/pkg/config"
+	"weir/pkg/eventtime"
+	"weir/pkg/metrics"
+	"weir/pkg/record"
+	"weir/pkg/sink"
+)
+
+// Shared is the options that all four plugins have.
+type Shared struct {
+	ID                  string
+	StoreFile, StatsDir string
+	// QueueStorage is memory or filesystem, or empty for the host to choose.
+	QueueStorage string
+	QueueLimit   int
+	Sink         sink.Target
+	SinkTimeout  time.Duration
+
+	fields             *record.Fields
+	description        string
+	condition          condition.Condition
+	maxKeys, maxMemory int
+	storeInterval      time.Duration
+	timeField          *record.Field
+	timeFormat         *eventtime.Format
+	statsMaxSize       int
+	metricNames        []string
+	metricConditions   []condition.Condition
+}
+
+// SharedOptions returns the table of the options that all four plugins have, for help and the docs.
+func SharedOptions() []config.Option { return (&Shared{fields: new(record.Fields)}).options() }
+
+func (s *Shared) options() []config.Option {
+	return []config.Option{
+		{Name: "id", Shown: "the Alias, else `<plugin>_<n>`", Value: config.Scalar(&s.ID, parseID),
+			Help: "Names the instance in logs, statistics and errors: a letter, then letters, digits or `_`."},
+		{Name: "description", Value: config.Verbatim(&s.description, config.AnyText), Help: "Free text, logged at the start."},
+		{Name: "condition", Shapes: true, Value: condition.Option(&s.condition, s.fields),
+			Help: "An expression. Only the records for which it holds are used, and the rest go on unchanged."},
+		{Name: "max_keys", Default: "100000", Value: config.Int(&s.maxKeys, 1), Help: "The most groups held at once."},
+		{Name: "max_memory", Default: "64M", Value: config.Size(&s.maxMemory),
+			Help: "The most that the instance holds, keys and each group's overhead included."},
+		{Name: "store_file", Value: config.Scalar(&s.StoreFile, config.AnyText), Help: "A file that keeps the state over a restart."},
+		{Name: "store_interval", Default: "5s", Value: config.Duration(&s.storeInterval),
+			Help: "How often `store_file` is refreshed while the state changes."},
+		{Name: "time_field", Shown: "the record's timestamp", Shapes: true, Value: config.Field(&s.timeField, s.fields),
+			Help: "The field that has the event time."},
+		{Name: "time_format", Shown: "RFC 3339 or epoch", Shapes: true, Value: config.Scalar(&s.timeFormat, eventtime.ParseFormat),
+			Help: "The strptime format of `time_field`, with `%L` for a fraction of a second."},
+		{Name: "stats_dir", Value: config.Scalar(&s.StatsDir, config.AnyText), Help: "The folder for the statistics files. Without it none are written."},
+		{Name: "stats_max_size", Default: "10M", Value: config.Size(&s.statsMaxSize),
+			Help: "The size at which the statistics files are rotated. One older set is kept."},
+		{Name: "stats_metric", Numbered: true, Value: config.Value{Verbatim: true, Set: s.addMetric},
+			Help: "`NAME EXPRESSION` counts the incoming records for which the expression holds."},
+		{Name: "emitter_storage.type", Shown: "`filesystem` if the service has a `storage.path`, else `memory`",
+			Value: config.Choice(&s.QueueStorage, "memory", "filesystem"),
+			Help:  "Filter form: where Fluent Bit buffers the results that do not leave in an input's own chunk."},
+		{Name: "emitter_mem_buf_limit", Default: "10M", Value: config.Size(&s.QueueLimit),
+			Help: "The backlog of results past which back-pressure starts."},
+		{Name: "sink", Default: "stdout", Value: config.Scalar(&s.Sink, sink.ParseTarget),
+			Help: "Output form: `stdout`, `file:PATH`, `forward://HOST:PORT` or `forward+unix://PATH`."},
+		{Name: "sink_timeout", Default: "5s", Value: config.Duration(&s.SinkTimeout),
+			Help: "Output form: how long to wait for a connection or an acknowledgement, and for the sink at exit."},
+	}
+}
+
+func parseID(text string) (string, error) { return text, metrics.CheckName(text) }
+
+func (s *Shared) addMetric(items []string) error {
+	name, expression := config.CutWord(items[0])
+	if expression == "" {
+		return errors.New("must be NAME EXPRESSION")
+	}
+	if err := metrics.CheckMetricName(name); err != nil {
+		return fmt.Errorf("%q %w", name, err)
+	}
+	if slices.Contains(s.metricNames, name) {
+		return fmt.Errorf("an earlier metric is called %q; choose another name", name)
+	}
+	holds, err := condition.Compile(expression, s.fields)
+	s.metricNames, s.metricConditions = append(s.metricNames, name), append(s.metricConditions, holds)
+	return err
+}
+
+// MetricNames returns the names of the user-defined metrics, in the order of Totals.Matched.
+func (s *Shared) MetricNames() []string { return s.metricNames }

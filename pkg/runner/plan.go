@@ -1,0 +1,181 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"weir/pkg/config"
+	"weir/pkg/metrics"
+	"weir/pkg/operator"
+	"weir/pkg/record"
+)
+
+// Form is how an instance is hosted.
+type Form uint8
+
+// The forms of an instance.
+const (
+	Filter    Form = iota // what has the chunk's tag goes back in the chunk, and the rest is delivered
+	Processor             // everything goes back in the chunk, and there are no ticks
+	Output                // only results are delivered
+	Offline               // everything is delivered, in order: weir run
+)
+
+// Request is one instance's configuration.
+type Request struct {
+	Definition operator.Definition
+	Form       Form
+	Alias      string
+	Ordinal    int // among the instances of this plugin, for the default id
+	Properties []config.Property
+}
+
+// ID returns the instance's id, even if the rest of the request is wrong.
+func (r Request) ID() string {
+	if id := r.Value("id"); metrics.CheckName(id) == nil {
+		return id
+	}
+	id := strings.Trim(unsafeInName.ReplaceAllString(r.Alias, "_"), "_")
+	if id == "" {
+		return fmt.Sprintf("%s_%d", r.Definition.Name, r.Ordinal)
+	}
+	if id[0] <= '9' {
+		id = r.Definition.Name + "_" + id
+	}
+	return id[:min(len(id), 100)]
+}
+
+var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+
+// Value returns what the request gives for a single-valued option.
+func (r Request) Value(option string) string {
+	for _, property := range r.Properties {
+		if config.Canonical(property.Key) == option {
+			return config.DropComment(strings.TrimSpace(property.Value))
+		}
+	}
+	return ""
+}
+
+// Conflict returns an error if the two instances would write the same file.
+func (r Request) Conflict(other Request) error {
+	samePath := func(option string) bool {
+		mine, myErr := filepath.Abs(r.Value(option))
+		theirs, theirErr := filepath.Abs(other.Value(option))
+		return r.Value(option) != "" && other.Value(option) != "" && myErr == nil && theirErr == nil && mine == theirs
+	}
+	switch {
+	case samePath("store_file"):
+		return &config.Error{Option: "store_file", Value: r.Value("store_file"),
+			Problem: other.ID() + " uses it too; give each instance its own file"}
+	case samePath("stats_dir") && r.ID() == other.ID():
+		return &config.Error{Option: "stats_dir", Value: r.Value("stats_dir"),
+			Problem: "another instance there has the id " + r.ID() + "; give each its own id"}
+	}
+	return nil
+}
+
+// Plan is a checked configuration. Making one changes nothing outside it.
+type Plan struct {
+	Shared
+	definition operator.Definition
+	form       Form
+	settings   operator.Settings
+	traits     operator.Traits
+	given      *config.Given
+}
+
+// Options returns the table of an operator's own options, for help and the docs.
+func Options(definition operator.Definition) []config.Option {
+	return definition.NewSettings(new(record.Fields)).Options()
+}
+
+// Configure checks a request.
+func Configure(request Request) (*Plan, error) {
+	p, err := parse(request)
+	if err != nil {
+		return nil, err
+	}
+	if p.form == Processor && !p.traits.InPlace {
+		return nil, errors.New("cannot run under processors:, where what it holds or re-tags could not continue from its place; move it to filters:")
+	}
+	if p.timeFormat != nil && p.timeField == nil {
+		return nil, p.given.Errorf("time_format", "needs time_field; set it")
+	}
+	p.warnOfUnused()
+	return p, p.checkPaths()
+}
+
+func parse(request Request) (p *Plan, err error) {
+	p = &Plan{Shared: Shared{fields: new(record.Fields)}, definition: request.Definition, form: request.Form}
+	p.settings = p.definition.NewSettings(p.fields)
+	if p.given, err = config.Parse(slices.Concat(p.settings.Options(), p.options()), request.Properties); err != nil {
+		return nil, err
+	}
+	p.ID = request.ID()
+	p.traits, err = p.settings.Check(p.given)
+	return p, err
+}
+
+func (p *Plan) warnOfUnused() {
+	if !p.traits.UsesEventTime {
+		p.given.Unused("since nothing here depends on event time", "time_field")
+	}
+	if p.StoreFile == "" {
+		p.given.Unused("without store_file", "store_interval")
+	}
+	if p.StatsDir == "" {
+		p.given.Unused("without stats_dir", "stats_max_size")
+	}
+	if p.StatsDir == "" && (p.form == Output || p.form == Offline) {
+		p.given.Unused("without stats_dir", "stats_metric1")
+	}
+	if p.form != Filter {
+		p.given.Unused("outside the filter form", "emitter_storage.type")
+	}
+	if p.form != Filter && p.form != Output {
+		p.given.Unused("where results never wait", "emitter_mem_buf_limit")
+	}
+	if p.form != Output {
+		p.given.Unused("outside the output form", "sink", "sink_timeout")
+	}
+}
+
+// checkPaths finds now what would fail at the start, so a bad reload is refused while the old pipeline still runs.
+func (p *Plan) checkPaths() error {
+	if info, err := os.Stat(p.StoreFile); err == nil && !info.Mode().IsRegular() || strings.HasSuffix(p.StoreFile, "/") {
+		return p.given.Errorf("store_file", "is not a regular file; name a file in a folder that can be written")
+	}
+	for option, folder := range map[string]string{"store_file": filepath.Dir(p.StoreFile), "stats_dir": p.StatsDir} {
+		if p.given.Has(option) {
+			if err := checkWritable(folder); err != nil {
+				return p.given.Errorf(option, "%v; choose a folder that this user can write", err)
+			}
+		}
+	}
+	return nil
+}
+
+// checkWritable tests the folder or, if it is still to be made, the nearest above it.
+func checkWritable(folder string) error {
+	err := unix.Access(folder+"/.", unix.W_OK)
+	if errors.Is(err, os.ErrNotExist) && filepath.Dir(folder) != folder {
+		return checkWritable(filepath.Dir(folder))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", folder, err)
+	}
+	return nil
+}
+
+// Errorf returns an error about one of the instance's options that quotes its value.
+func (p *Plan) Errorf(option, format string, args ...any) error {
+	return p.given.Errorf(option, format, args...)
+}

@@ -1,0 +1,124 @@
+package runner
+
+import "weir/pkg/record"
+
+// Batch is entries of one tag that wait for delivery.
+type Batch struct {
+	Tag     []byte
+	Records int
+	// Alone is set on entries that Fluent Bit cannot decode. Its outputs give up
+	// on a chunk at the first such entry, so they must not share one with others.
+	Alone bool
+
+	writer record.Writer
+	sealed bool
+	// leavesAfter is the save that has to finish first, or 0. Saves leave out the batches that have one.
+	leavesAfter uint64
+}
+
+// Chunk returns the entries.
+func (b *Batch) Chunk() []byte { return b.writer.Bytes() }
+
+const (
+	// batchSize is where a batch ends. It is well under the 6 MB that a forward input takes.
+	batchSize = 512 << 10
+	// batchOverhead is charged for each batch beside its bytes.
+	batchOverhead = 160
+	spareBatches  = 4
+)
+
+// queue holds results until they are delivered. Each tag's keep their order.
+type queue struct {
+	// ordered keeps the order across tags too, at the price of smaller batches.
+	ordered bool
+
+	batches        []*Batch
+	head           int
+	open           map[string]*Batch // by tag
+	last           *Batch            // the one added to last
+	spare          []*Batch
+	bytes, records int
+}
+
+func (q *queue) waiting() []*Batch { return q.batches[q.head:] }
+
+func (q *queue) add(tag, group, entry []byte, alone bool) {
+	b := q.batchFor(tag, alone)
+	before := len(b.Chunk())
+	b.writer.Write(group, entry)
+	b.Records++
+	q.records++
+	if q.bytes += len(b.Chunk()) - before; len(b.Chunk()) >= batchSize {
+		q.seal(b)
+	}
+}
+
+func (q *queue) batchFor(tag []byte, alone bool) *Batch {
+	if b := q.last; b != nil && b.Alone == alone && string(b.Tag) == string(tag) {
+		return b
+	}
+	if q.ordered && q.last != nil {
+		q.seal(q.last)
+	}
+	if q.last = q.open[string(tag)]; q.last != nil && q.last.Alone != alone {
+		q.seal(q.last)
+	}
+	if q.last == nil {
+		q.last = q.push(tag, alone)
+		q.open[record.View(q.last.Tag)] = q.last
+	}
+	return q.last
+}
+
+func (q *queue) push(tag []byte, alone bool) *Batch {
+	var b *Batch
+	if last := len(q.spare) - 1; last >= 0 {
+		b, q.spare = q.spare[last], q.spare[:last]
+	} else {
+		b = new(Batch)
+	}
+	b.Tag, b.Alone = append(b.Tag[:0], tag...), alone
+	q.batches = append(q.batches, b)
+	q.bytes += batchOverhead + len(tag)
+	return b
+}
+
+// restore adds a batch from store_file.
+func (q *queue) restore(tag, chunk []byte, records int, alone bool) {
+	b := q.push(tag, alone)
+	b.writer.Resume(chunk, nil)
+	b.Records, b.sealed = records, true
+	q.records, q.bytes = q.records+records, q.bytes+len(chunk)
+}
+
+// seal closes the batch to further entries, so it can be read without the lock.
+func (q *queue) seal(b *Batch) {
+	if b.sealed {
+		return
+	}
+	before := len(b.Chunk())
+	b.writer.Enter(nil)
+	q.bytes += len(b.Chunk()) - before
+	b.sealed = true
+	if delete(q.open, string(b.Tag)); q.last == b {
+		q.last = nil
+	}
+}
+
+// pop removes the first batch, which has been delivered.
+func (q *queue) pop() {
+	b := q.batches[q.head]
+	q.batches[q.head] = nil
+	if q.head++; q.head > len(q.batches)/2 {
+		kept := copy(q.batches, q.waiting())
+		clear(q.batches[kept:])
+		q.batches, q.head = q.batches[:kept], 0
+	}
+	q.records -= b.Records
+	q.bytes -= batchOverhead + len(b.Tag) + len(b.Chunk())
+	if len(q.spare) < spareBatches {
+		b.writer.Trim()
+		*b = Batch{Tag: b.Tag, writer: b.writer}
+		q.spare = append(q.spare, b)
+	}
+}

@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"strings"
+
+	"weir/pkg/operator"
+)
+
+const noLimit = math.MaxInt
+
+// release calls step until it has no more to do, or until the queue has grown
+// by limit bytes, and reports whether there is more. The lock is held.
+func (r *Runner) release(step func() bool, limit int) (more bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.reportPanic(cause)
+			r.startAfresh()
+			more = false
+		}
+	}()
+	for start := r.queue.bytes; r.queue.bytes-start < limit; {
+		if !step() {
+			return false
+		}
+		r.dirty = true
+	}
+	return true
+}
+
+func (r *Runner) isDue() bool { return r.operator.Due(r.now) <= r.now.Steady }
+
+func (r *Runner) expireOne() bool {
+	due := r.isDue()
+	if due {
+		r.operator.Expire(r.now, &r.out)
+	}
+	return due
+}
+
+// evictOne prefers what is due anyway, which in a replay nothing else has released.
+func (r *Runner) evictOne() bool {
+	return r.budget.Exceeded() && (r.expireOne() || r.operator.Evict(r.now, &r.out))
+}
+
+func (r *Runner) drainOne() bool { return r.expireOne() || r.operator.Drain(r.now, &r.out) }
+
+// startAfresh replaces an operator that panicked while releasing, since it
+// would do so again at every tick. What can still be drained is.
+func (r *Runner) startAfresh() {
+	func() {
+		defer func() { _ = recover() }() // the panic has been reported
+		for r.operator.Drain(r.now, &r.out) {
+		}
+	}()
+	if lost := r.totals.Held; lost > 0 {
+		r.problems.log(Error, fmt.Sprintf("%d held records are lost to an internal error", lost))
+		r.out.Settle(operator.Dropped, int(lost))
+	}
+	r.operator, r.dirty = r.build(r.plan), true
+}
+
+// reportPanic says where it happened. Only the runtime's own messages are
+// shown, since any other value might quote a record.
+func (r *Runner) reportPanic(cause any) {
+	r.totals.Errors++
+	detail := fmt.Sprintf("%T", cause)
+	if err, ok := cause.(runtime.Error); ok {
+		detail = err.Error()
+	}
+	callers := make([]uintptr, 16)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
+	for more := true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "weir/") {
+			detail += fmt.Sprintf(" in %s, line %d", frame.Function, frame.Line)
+			break
+		}
+	}
+	r.problems.report(r.lapStart, Error, "an internal error was contained and the pipeline goes on; please report it", detail)
+}

@@ -1,0 +1,107 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"weir/pkg/config"
+	"weir/pkg/keyed"
+	"weir/pkg/metrics"
+	"weir/pkg/store"
+)
+
+// lockPatience covers a rolling upgrade, in which the old pod may still be stopping.
+const lockPatience = 30 * time.Second
+
+func (r *Runner) openStore() error {
+	path := r.plan.StoreFile
+	file, err := store.Open(path, lockPatience, func() {
+		r.problems.log(Warning, fmt.Sprintf("store_file %q is locked; waiting up to %v", path, lockPatience))
+	})
+	if err != nil {
+		return err
+	}
+	if err := r.load(file); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	r.dirty = false // a start that fails later leaves the file as it was
+	r.saver = &saver{file: file, hurry: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{})}
+	go r.runSaver()
+	return nil
+}
+
+func (r *Runner) load(file *store.File) error {
+	snapshot, err := file.Load()
+	if snapshot != nil {
+		err = r.restore(snapshot)
+	}
+	if !errors.Is(err, store.ErrUnreadable) {
+		return err
+	}
+	aside, renameErr := file.SetAside(r.clock())
+	if renameErr != nil {
+		return renameErr
+	}
+	r.problems.log(Error, fmt.Sprintf("store_file %v; it is now %q, and the instance starts empty", err, aside))
+	r.queue = queue{ordered: r.queue.ordered, open: map[string]*Batch{}}
+	r.totals = metrics.Totals{Matched: r.totals.Matched, Errors: 1}
+	r.startClockAt(0)
+	r.operator = r.build(r.plan)
+	return nil
+}
+
+// startClockAt resumes the steady clock, so time spent stopped counts toward no timeout.
+func (r *Runner) startClockAt(steady time.Duration) {
+	r.started, r.steadyBase = r.clock(), steady
+	r.readClock()
+}
+
+// restore resumes a snapshot or, if it was saved under options that group or
+// count differently, queues what a stop under those would have delivered.
+func (r *Runner) restore(snapshot *store.Snapshot) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = keyed.ErrImage
+		}
+		if err != nil {
+			err = fmt.Errorf("%w: %w", store.ErrUnreadable, err)
+		}
+	}()
+	if snapshot.Plugin != r.plan.definition.Name {
+		return fmt.Errorf("it belongs to the plugin %q", snapshot.Plugin)
+	}
+	if snapshot.Steady < 0 || snapshot.Steady > latestSteady+longestStep {
+		return keyed.ErrImage
+	}
+	request := Request{Definition: r.plan.definition, Form: r.plan.form}
+	for _, option := range snapshot.Options {
+		request.Properties = append(request.Properties, config.Property{Key: option[0], Value: option[1]})
+	}
+	saved, err := parse(request)
+	if err != nil {
+		return err
+	}
+	resumes := saved.given.SameShape(r.plan.given)
+	if resumes {
+		saved = r.plan
+	}
+	r.startClockAt(snapshot.Steady)
+	r.operator = r.build(saved)
+	if err := snapshot.State.Restore(func(m *keyed.Mirror) { r.operator.Mirror(r.now, m) }); err != nil {
+		return err
+	}
+	for _, batch := range snapshot.Queue {
+		r.queue.restore(batch.Tag, batch.Chunk, batch.Records, batch.Alone)
+	}
+	r.totals.Held, r.totals.Restored = snapshot.Held, snapshot.Held
+	r.problems.log(Info, fmt.Sprintf("restored %d groups, %d held records and %d results from store_file",
+		r.budget.Keys, snapshot.Held, r.queue.records))
+	if !resumes {
+		r.problems.log(Warning, "store_file was saved under options that group or count differently, so its state is delivered")
+		for r.operator.Drain(r.now, &r.out) {
+		}
+		r.operator = r.build(r.plan)
+	}
+	return nil
+}
