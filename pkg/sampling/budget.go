@@ -13,6 +13,10 @@ import (
 type bucket struct {
 	spent    float64 // tokens missing from a full bucket
 	refilled time.Duration
+	// The bucket's minutes run from when it was last full.
+	minuteStart       time.Duration
+	passed, mostSpent float64 // in this minute
+	reached           bool    // a minute since then has passed the whole budget
 	// The stride spreads the last tokens evenly over the load. Without it they
 	// would all go to the first records of each chunk.
 	stride, skipped float64
@@ -29,8 +33,10 @@ const (
 
 func (b *bucket) mirror(m *keyed.Mirror) {
 	keyed.Int(m, &b.refilled)
+	keyed.Int(m, &b.minuteStart)
+	keyed.Bool(m, &b.reached)
 	keyed.Int(m, &b.measuredFrom)
-	for _, f := range [...]*float64{&b.spent, &b.stride, &b.skipped, &b.offered} {
+	for _, f := range [...]*float64{&b.spent, &b.passed, &b.mostSpent, &b.stride, &b.skipped, &b.offered} {
 		keyed.Float(m, f)
 	}
 }
@@ -39,6 +45,23 @@ func (b *bucket) refill(now time.Duration, perMinute float64) {
 	if now > b.refilled {
 		b.spent, b.refilled = max(0, b.spent-(now-b.refilled).Minutes()*perMinute), now
 	}
+	if b.spent > 0 && now-b.minuteStart < time.Minute {
+		return
+	}
+	if b.spent == 0 {
+		b.reached = false
+	} else if b.passed > perMinute {
+		// A load only a little over the budget would live on the bucket for many
+		// minutes, so it loses the tokens that it did not need in this one.
+		b.spent += max(0, perMinute*(1-strideBelow)-b.mostSpent)
+	}
+	b.minuteStart, b.passed, b.mostSpent = now, 0, b.spent
+}
+
+func (b *bucket) spend(perMinute float64) {
+	b.spent++
+	b.passed++
+	b.mostSpent, b.reached = max(b.mostSpent, b.spent), b.reached || b.passed >= perMinute
 }
 
 // admit reports whether a record fits the budget, and if so spends a token.
@@ -50,10 +73,10 @@ func (b *bucket) admit(now time.Duration, perMinute float64) bool {
 	}
 	b.offered++
 	b.skipped++
-	if left := perMinute - b.spent; left < 1 || left < perMinute*strideBelow && b.skipped < b.stride {
+	if left := perMinute - b.spent; left < 1 || b.reached && left < perMinute*strideBelow && b.skipped < b.stride {
 		return false
 	}
-	b.spent++
+	b.spend(perMinute)
 	b.skipped = max(0, min(b.skipped-b.stride, 1))
 	return true
 }
@@ -87,7 +110,7 @@ func (s *sampler) waitingSpare(now operator.Now, out operator.Emitter) *keyed.En
 }
 
 func (s *sampler) holdSpare(now operator.Now, r *record.Record, u *unit, e *keyed.Entry[spare], out operator.Emitter) operator.Fate {
-	if !s.keepsSpares() || len(r.Raw) > s.env.MaxRecord {
+	if !s.keepsSpares() || s.env.CannotWrap(r) != nil {
 		return operator.Dropped
 	}
 	if e == nil {
@@ -108,7 +131,7 @@ func (s *sampler) passSpare(e *keyed.Entry[spare], out operator.Emitter) {
 	}
 	u.pending = max(0, u.pending-e.Value.weight)
 	u.bucket.refill(e.Touched+s.spareWait(), s.bucketRate())
-	u.bucket.spent++
+	u.bucket.spend(s.bucketRate())
 	held, _ := e.First()
 	s.emit(&held.Entry, e.Value.weight, out)
 	s.settle(operator.Passed, 1, out)

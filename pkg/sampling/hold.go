@@ -42,8 +42,8 @@ func (s *sampler) holdBack(now operator.Now, r *record.Record, id []byte, kept b
 	if q.kept {
 		return s.pass(r, weight, out)
 	}
-	if len(r.Raw) > s.env.MaxRecord {
-		r.Note(operator.ErrTooLarge)
+	if flaw := s.env.CannotWrap(r); flaw != nil {
+		r.Note(flaw)
 		return s.pass(r, weight, out)
 	}
 	s.requests.Hold(e, &r.Entry, at, false)
