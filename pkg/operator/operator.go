@@ -71,5 +71,5 @@ type Documents interface {
 	// IsMarker reports whether a record ends a document. It is processed whatever the condition.
 	IsMarker(r *record.Record) bool
 	// EndDocument releases what belongs to the tag's document.
-	EndDocument(tag []byte, out Emitter)
+	EndDocument(now Now, tag []byte, out Emitter)
 }

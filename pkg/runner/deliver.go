@@ -75,7 +75,7 @@ func (r *Runner) EndDocument(tag []byte) {
 	defer r.mu.Unlock()
 	if documents, ok := r.operator.(operator.Documents); ok {
 		r.dirty = true
-		r.release(func() bool { documents.EndDocument(tag, &r.out); return false }, noLimit)
+		r.release(func() bool { documents.EndDocument(r.now, tag, &r.out); return false }, noLimit)
 	}
 }
 

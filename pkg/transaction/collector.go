@@ -1,7 +1,6 @@
 package transaction
 
 import (
-	"container/list"
 	"time"
 
 	"weir/pkg/keyed"
@@ -14,8 +13,8 @@ import (
 type progress struct {
 	// records is 0 after a limit has cut the transaction, while it waits to continue.
 	records          int
-	earliest, latest int64         // event times
-	inDocument       *list.Element // under use_document_marker
+	earliest, latest int64                  // event times
+	previous, next   *keyed.Entry[progress] // in its document, under use_document_marker
 }
 
 type transaction = keyed.Entry[progress]
@@ -40,7 +39,7 @@ type collector struct {
 	*settings
 	env       operator.Env
 	open      *keyed.Table[progress]
-	documents map[string]*list.List // of the open transactions, by their first record's tag
+	documents *keyed.Table[document] // by the tag of a transaction's first record
 	result    resultWriter
 	key, text []byte
 }
@@ -49,14 +48,14 @@ func (s *settings) Build(env operator.Env) operator.Operator {
 	return &collector{
 		settings: s, env: env,
 		open:      keyed.NewTable[progress](env.Budget),
-		documents: map[string]*list.List{},
+		documents: newDocuments(),
 		result:    newResultWriter(s),
 	}
 }
 
 func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
 	if c.IsMarker(r) {
-		c.EndDocument(r.Tag, out)
+		c.EndDocument(now, r.Tag, out)
 		return operator.Unused
 	}
 	var missing int
@@ -101,12 +100,19 @@ func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emi
 // to it, and returns what is left open.
 func (c *collector) closeBefore(now operator.Now, t *transaction, at int64, starts bool, out operator.Emitter) *transaction {
 	p := &t.Value
+	// Live, a tick would have cut it before this record came. A replay has no ticks.
+	if deadline := p.earliest + int64(c.maxDuration); c.maxDuration > 0 && at > deadline &&
+		(c.timeout == 0 || deadline < p.latest+int64(c.timeout)) {
+		if c.cut(now, t, maxDuration, out) == nil {
+			return nil
+		}
+	}
 	switch {
 	case c.timeout > 0 && at-p.latest > int64(c.timeout):
 		c.close(t, timedOut, out)
 	case starts:
 		c.close(t, restarted, out)
-	case c.maxDuration > 0 && p.records > 0 && max(p.latest, at)-min(p.earliest, at) > int64(c.maxDuration):
+	case c.maxDuration > 0 && p.records > 0 && p.latest-at > int64(c.maxDuration):
 		return c.cut(now, t, maxDuration, out)
 	default:
 		return t

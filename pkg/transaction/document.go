@@ -1,38 +1,49 @@
 package transaction
 
 import (
-	"container/list"
-
+	"weir/pkg/keyed"
 	"weir/pkg/operator"
 	"weir/pkg/record"
 )
 
-// documentOverhead is charged for a transaction's list element, and in case it is alone in its list.
-const documentOverhead = 160
+// document is the ends of the list of one tag's open transactions, which lets
+// a marker cost only what it closes.
+type document struct{ first, last *transaction }
+
+// newDocuments returns a table outside the instance's limits, since a tag is no
+// group here. Each transaction is charged for it instead.
+func newDocuments() *keyed.Table[document] {
+	return keyed.NewTable[document](&keyed.Budget{MaxBytes: 1 << 20})
+}
 
 func (c *collector) IsMarker(r *record.Record) bool {
 	return c.useDocumentMarker && c.documentMarker(r)
 }
 
-func (c *collector) EndDocument(tag []byte, out operator.Emitter) {
-	for open := c.documents[string(tag)]; open != nil && open.Len() > 0; {
-		c.close(open.Front().Value.(*transaction), documentEnd, out)
+func (c *collector) EndDocument(now operator.Now, tag []byte, out operator.Emitter) {
+	for d := c.documents.Find(tag); d != nil; d = c.documents.Find(tag) {
+		t, why := d.Value.first, documentEnd
+		if c.maxDuration > 0 && now.Steady-t.Born > c.maxDuration {
+			why = maxDuration // in a replay no tick has cut it
+		}
+		c.close(t, why, out)
 	}
 }
 
-// joinDocument lists a transaction under its tag, so a marker costs only what it closes.
 func (c *collector) joinDocument(t *transaction) {
 	if !c.useDocumentMarker {
 		return
 	}
 	first, _ := t.First()
-	open := c.documents[string(first.Tag)]
-	if open == nil {
-		open = list.New()
-		c.documents[string(first.Tag)] = open
+	d := c.documents.Find(first.Tag)
+	if d == nil {
+		d = c.documents.Insert(first.Tag, 0)
+		d.Value.first = t
+	} else {
+		d.Value.last.Value.next = t
 	}
-	t.Value.inDocument = open.PushBack(t)
-	c.open.Charge(t, documentOverhead)
+	t.Value.previous, t.Value.next, d.Value.last = d.Value.last, nil, t
+	c.open.Charge(t, c.documents.Cost(len(first.Tag)))
 }
 
 func (c *collector) leaveDocument(t *transaction) {
@@ -40,8 +51,18 @@ func (c *collector) leaveDocument(t *transaction) {
 		return
 	}
 	first, _ := t.First()
-	open := c.documents[string(first.Tag)]
-	if open.Remove(t.Value.inDocument); open.Len() == 0 {
-		delete(c.documents, string(first.Tag))
+	d, previous, next := c.documents.Find(first.Tag), t.Value.previous, t.Value.next
+	if previous == nil {
+		d.Value.first = next
+	} else {
+		previous.Value.next = next
+	}
+	if next == nil {
+		d.Value.last = previous
+	} else {
+		next.Value.previous = previous
+	}
+	if d.Value.first == nil {
+		c.documents.Remove(d)
 	}
 }
