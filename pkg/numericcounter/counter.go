@@ -175,10 +175,10 @@ func (c *counter) Expire(now operator.Now, out operator.Emitter) {
 	}
 }
 
-// Evict reports early when sketches have outgrown max_memory. max_keys needs
-// no eviction, since only an overflow group is ever past it.
+// Evict reports early when sketches have outgrown max_memory, or when event
+// times have opened too many intervals. One overflow group may be past max_keys.
 func (c *counter) Evict(now operator.Now, out operator.Emitter) bool {
-	if c.env.Budget.Bytes <= c.env.Budget.MaxBytes || c.groups.Len() == 0 {
+	if budget := c.env.Budget; budget.Bytes <= budget.MaxBytes && budget.Keys <= budget.MaxKeys+1 || c.groups.Len() == 0 {
 		return false
 	}
 	out.Evicted()

@@ -49,6 +49,7 @@ type flatRecord struct {
 type flatField struct {
 	name   string
 	values []record.Value // without nulls, which are missing
+	from   int            // the number of the record that gave the last of them, or 0
 }
 
 // mostKeptFields bounds what is reused, so one wide transaction does not slow the rest.
@@ -60,16 +61,26 @@ func (f *flatRecord) collect(bodies []byte) {
 	}
 	clear(f.index)
 	f.fields = f.fields[:0]
+	number := 0
 	for body := range record.Values(bodies) {
+		number++
 		for key, value := range body.Pairs() {
 			text, isText := key.Text()
 			if !isText {
 				text = key.AppendText(nil)
 			}
-			if field := f.field(record.View(text)); value.Kind() != record.Missing {
-				field.values = append(field.values, value)
-			}
+			f.field(record.View(text)).add(value, number)
 		}
+	}
+}
+
+// add takes a value from the record of this number. The last of repeated keys wins.
+func (f *flatField) add(value record.Value, number int) {
+	if f.from == number {
+		f.values, f.from = f.values[:len(f.values)-1], 0
+	}
+	if value.Kind() != record.Missing {
+		f.values, f.from = append(f.values, value), number
 	}
 }
 
@@ -79,7 +90,7 @@ func (f *flatRecord) field(name string) *flatField {
 		at = len(f.fields)
 		f.index[name], f.fields = at, slices.Grow(f.fields, 1)[:at+1]
 		clear(f.fields[at].values)
-		f.fields[at] = flatField{name, f.fields[at].values[:0]}
+		f.fields[at] = flatField{name: name, values: f.fields[at].values[:0]}
 	}
 	return &f.fields[at]
 }

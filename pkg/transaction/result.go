@@ -19,7 +19,7 @@ var statusFields = []string{"complete", "reason", "duration"}
 type resultWriter struct {
 	*settings
 	builder   record.Builder
-	tag       []byte
+	tag, name []byte
 	ownFields []string
 	flat      flatRecord
 }
@@ -101,9 +101,11 @@ func (w *resultWriter) commonField(name string) *record.Field {
 }
 
 // freeName returns name or, if it is taken, recs_<name>, with as many prefixes as make it unique.
+// It is valid until the next call.
 func (w *resultWriter) freeName(name string, taken bool) string {
 	for taken {
-		name = recsField + "_" + name
+		w.name = slices.Insert(append(w.name[:0], name...), 0, []byte(recsField+"_")...)
+		name = record.View(w.name)
 		_, inRecords := w.flat.index[name]
 		taken = inRecords || w.isOwn(name) || w.commonField(name) != nil
 	}
