@@ -12,11 +12,16 @@ import (
 // RotatedSuffix follows ".csv" in the name of a file's older rows.
 const RotatedSuffix = ".1"
 
+// longestTail is how far back the last whole row is looked for. A power cut can leave blocks of zeros after it.
+const longestTail = 64 << 10
+
 // csvFile is a file of "unix_seconds,integer" rows, locked against a second writer.
 type csvFile struct {
 	path string
 	file *os.File
 	size int64
+	// refusedAt is the size at which rotating failed, or 0.
+	refusedAt int64
 	// The row that an earlier run wrote last, which this one may have to add to.
 	inherited       bool
 	lastSecond      int64
@@ -46,7 +51,7 @@ func (f *csvFile) open() error {
 	if err != nil {
 		return errors.Join(err, file.Close())
 	}
-	f.file, f.size, f.inherited = file, 0, false
+	f.file, f.size, f.refusedAt, f.inherited = file, 0, 0, false
 	return nil
 }
 
@@ -56,12 +61,12 @@ func (f *csvFile) readLastRow() error {
 	if err != nil {
 		return err
 	}
-	tail := make([]byte, min(info.Size(), 128))
+	tail := make([]byte, min(info.Size(), longestTail))
 	tailAt := info.Size() - int64(len(tail))
 	if _, err := f.file.ReadAt(tail, tailAt); err != nil {
 		return err
 	}
-	tail = tail[:bytes.LastIndexByte(tail, '\n')+1]
+	tail = tail[:bytes.LastIndexAny(tail, "\r\n")+1]
 	if f.size = tailAt + int64(len(tail)); f.size != info.Size() {
 		if err := f.file.Truncate(f.size); err != nil {
 			return err
@@ -99,7 +104,12 @@ func (f *csvFile) write(second int64, rows []byte) error {
 	return nil
 }
 
+// isFull gives a file that could not be rotated as much room again. Trying
+// every second would replace the other files' older rows with that one second.
+func (f *csvFile) isFull(maxSize int) bool { return f.size-f.refusedAt >= int64(maxSize) }
+
 func (f *csvFile) rotate() error {
+	f.refusedAt = f.size
 	if err := os.Rename(f.path, f.path+RotatedSuffix); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}

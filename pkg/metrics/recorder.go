@@ -80,6 +80,14 @@ func open(settings Settings, now time.Time) (*Recorder, error) {
 	if err := CheckName(settings.ID); err != nil {
 		return nil, fmt.Errorf("the id %q %w", settings.ID, err)
 	}
+	for _, name := range settings.Matched {
+		if err := CheckMetricName(name); err != nil {
+			return nil, fmt.Errorf("the name %q %w", name, err)
+		}
+	}
+	if len(settings.Matched) > 0 && settings.Sample == nil {
+		return nil, errors.New("the Matched metrics need a Sample to read them from")
+	}
 	if err := os.MkdirAll(settings.Dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -100,6 +108,9 @@ func open(settings Settings, now time.Time) (*Recorder, error) {
 }
 
 func (r *Recorder) add(series Series) error {
+	if slices.ContainsFunc(r.columns, func(c *column) bool { return c.Suffix == series.Suffix }) {
+		return fmt.Errorf("an earlier metric is called %q; choose another name", series.Suffix[1:])
+	}
 	file, err := openCSV(filepath.Join(r.settings.Dir, r.settings.ID+series.Suffix+".csv"))
 	if err != nil {
 		return err
@@ -126,7 +137,10 @@ func (r *Recorder) CountPerSecond(name string) (*Counter, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	counter := new(Counter)
-	return counter, r.add(Series{Suffix: "." + name, total: func(*Totals) int64 { return counter.total.Load() }})
+	if err := r.add(Series{Suffix: "." + name, total: func(*Totals) int64 { return counter.total.Load() }}); err != nil {
+		return nil, err
+	}
+	return counter, nil
 }
 
 func (r *Recorder) run() {
@@ -210,16 +224,24 @@ func (c *column) value(second int64) int64 {
 }
 
 func (c *column) idleValue() int64 {
-	return map[Kind]int64{Level: c.previous, Mean: Idle}[c.Kind]
+	switch c.Kind {
+	case Level:
+		return c.previous
+	case Mean:
+		return Idle
+	}
+	return 0
 }
 
 // rotateIfFull rotates all the files together, so that they always cover the same seconds.
 func (r *Recorder) rotateIfFull(second int64) (err error) {
-	isFull := func(c *column) bool {
-		_, sharesRow := c.file.earlier(second)
-		return !sharesRow && c.file.size >= int64(r.settings.MaxSize)
+	isFull := func(c *column) bool { return c.file.isFull(r.settings.MaxSize) }
+	// A row that is about to be replaced would stay in the older file, and count twice.
+	sharesRow := func(c *column) bool {
+		_, found := c.file.earlier(second)
+		return found
 	}
-	if r.settings.MaxSize > 0 && slices.ContainsFunc(r.columns, isFull) {
+	if r.settings.MaxSize > 0 && slices.ContainsFunc(r.columns, isFull) && !slices.ContainsFunc(r.columns, sharesRow) {
 		for _, c := range r.columns {
 			err = cmp.Or(c.file.rotate(), err)
 		}

@@ -1,0 +1,31 @@
+package metrics
+
+import (
+	"maps"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestPrometheusNamesAndValues(t *testing.T) {
+	totals := Totals{
+		In: 1, Out: 2, Used: 3, Passed: 4, Absorbed: 5, Dropped: 6, Restored: 7, Evicted: 8, Errors: 9, Held: 10, HeldBytes: 11,
+		Queued: 12, ReadTime: 250 * time.Millisecond, WorkTime: 500 * time.Millisecond, SendTime: 1500 * time.Millisecond,
+	}
+	want := map[string]float64{
+		"in_records_total": 1, "out_records_total": 2, "used_records_total": 3, "passed_records_total": 4,
+		"absorbed_records_total": 5, "dropped_records_total": 6, "restored_records_total": 7, "evicted_groups_total": 8,
+		"errors_total": 9, "held_records": 10, "held_bytes": 11, "queued_records": 12,
+		"source_seconds_total": 0.25, "operator_seconds_total": 0.5, "sink_seconds_total": 1.5,
+	}
+	got := map[string]float64{}
+	for _, metric := range Prometheus {
+		got[metric.Name] += metric.Value(&totals)
+		if metric.IsGauge == strings.HasSuffix(metric.Name, "_total") {
+			t.Errorf("%s: counters, and only they, end in _total", metric.Name)
+		}
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
