@@ -1,0 +1,109 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// chart is the geometry of one SVG picture.
+type chart struct {
+	Title, Unit    string
+	XTicks, YTicks []tick
+	Lines          []chartLine
+	// Paths that mark time without rows, restarts, and the first second that fails the balance.
+	Stopped, Restarts, Failure string
+}
+
+// chartLine has the paths of a trace's means and, if a step is longer than a second, of its peaks.
+type chartLine struct{ Name, Means, Peaks string }
+
+func (in *Instance) charts() (charts []chart) {
+	counts := func(title, unit string, traces ...*Trace) {
+		charts = append(charts, in.chart(title, unit, linearScale(peakOf(traces), 1, abbreviated), traces))
+	}
+	const rate = "records a second"
+	if in.Balance != nil {
+		var times, shares []*Trace
+		for _, stage := range in.Stages {
+			times, shares = append(times, stage.Time), append(shares, stage.Busy)
+		}
+		counts("Throughput", rate, in.In, in.Out)
+		counts("What became of the records", rate, in.Passed, in.Absorbed, in.Dropped)
+		charts = append(charts,
+			in.chart("Load", "share of a core", linearScale(peakOf(shares), 0.0001, percent), shares),
+			in.chart("Time a record", "time (log scale)", logScale(leastOf(times), peakOf(times), nanoseconds), times))
+		counts("Waiting", "records", in.Held, in.Queued)
+		if in.Evicted.Total+in.Errors.Total > 0 {
+			counts("Evicted groups and errors", "count a second", in.Evicted, in.Errors)
+		}
+	}
+	for _, metric := range in.Metrics {
+		counts("User-defined", "count a second", metric)
+	}
+	return charts
+}
+
+func peakOf(traces []*Trace) (peak float64) {
+	for _, t := range traces {
+		peak = max(peak, t.peak)
+	}
+	return peak
+}
+
+func leastOf(traces []*Trace) float64 {
+	least := peakOf(traces)
+	for _, t := range traces {
+		for _, slot := range t.slots {
+			if !slot.isEmpty() {
+				least = min(least, slot.Mean())
+			}
+		}
+	}
+	return least
+}
+
+func (in *Instance) chart(title, unit string, vertical scale, traces []*Trace) chart {
+	c := chart{Title: title, Unit: unit, XTicks: in.timeTicks(), YTicks: vertical.ticks}
+	for _, t := range traces {
+		line := chartLine{Name: t.Name, Means: in.steps(t, vertical, tally.Mean)}
+		if slices.ContainsFunc(t.slots, func(slot tally) bool { return vertical.y(slot.peak) != vertical.y(slot.Mean()) }) {
+			line.Peaks = in.steps(t, vertical, tally.Peak)
+		}
+		c.Lines = append(c.Lines, line)
+	}
+	if in.Balance == nil {
+		return c
+	}
+	for i, slot := range in.In.slots {
+		if slot.isEmpty() {
+			c.Stopped += fmt.Sprintf("M%v %vH%vV%vH%[1]vZ", in.slotX(i), plotTop, in.slotX(i+1), plotBottom)
+		}
+		if in.Restarts.slots[i].peak > 0 {
+			c.Restarts += upright(in.slotX(i))
+		}
+	}
+	if in.Balance.Failed > 0 {
+		c.Failure = upright(in.x(in.Balance.FirstFailure.Second))
+	}
+	return c
+}
+
+func upright(x float64) string { return fmt.Sprintf("M%v %vV%v", x, plotTop-6, plotBottom) }
+
+// steps returns a path that is level across each slot, and breaks at those without a value.
+func (s span) steps(t *Trace, vertical scale, value func(tally) float64) string {
+	var path strings.Builder
+	for i, slot := range t.slots {
+		if slot.isEmpty() {
+			continue
+		}
+		if y := vertical.y(value(slot)); i == 0 || t.slots[i-1].isEmpty() {
+			fmt.Fprintf(&path, "M%v %v", s.slotX(i), y)
+		} else {
+			fmt.Fprintf(&path, "V%v", y)
+		}
+		fmt.Fprintf(&path, "H%v", s.slotX(i+1))
+	}
+	return path.String()
+}

@@ -1,0 +1,95 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// finding is a sentence about an instance, the same in the text and on the page.
+type finding struct {
+	Topic, Text string
+	IsAlarming  bool
+}
+
+// section is a part of an instance's table.
+type section struct {
+	Heading []string
+	Rows    []sectionRow
+}
+
+type sectionRow struct {
+	Cells   []string
+	plotted *Trace
+}
+
+func (in *Instance) period() string {
+	text := fmt.Sprintf("%s to %s UTC", timestamp(in.First), timestamp(in.Last))
+	if in.Running > 0 {
+		text += ", running for " + elapsed(in.Running)
+	}
+	return text
+}
+
+func (in *Instance) findings() []finding {
+	if in.Balance == nil {
+		return nil
+	}
+	restarts := grouped(in.Restarts.Total)
+	if n := in.Balance.NotHandedOver; n > 0 {
+		restarts += fmt.Sprintf("; %s not handed over to the next run", counted(n, "held record"))
+	}
+	if n := in.Balance.Repeated; n > 0 {
+		restarts += fmt.Sprintf("; %s restored beyond those last held, which may leave twice", counted(n, "record"))
+	}
+	return []finding{
+		{"Load", in.load(), in.Saturated > 0},
+		{"Balance", in.Balance.String(), in.Balance.Failed > 0},
+		{"Restarts", restarts, in.Balance.NotHandedOver+in.Balance.Repeated > 0},
+	}
+}
+
+func (in *Instance) load() string {
+	shares := fmt.Sprintf("%s of a core on average, %s in the busiest second", percent(in.Busy.Mean()), percent(in.Busy.Peak()))
+	if in.Saturated == 0 {
+		return "not a bottleneck: " + shares
+	}
+	slowest := slices.MaxFunc(in.Stages, func(a, b Stage) int { return cmp.Compare(a.Busy.sum, b.Busy.sum) })
+	return fmt.Sprintf("A BOTTLENECK in %s of %s: %s; the %s takes most",
+		grouped(in.Saturated), counted(in.Running, "second"), shares, slowest.Busy.Name)
+}
+
+func (in *Instance) sections() (sections []section) {
+	if in.Balance != nil {
+		sections = []section{
+			countSection([]string{"Records", "total", "mean/s", "peak/s"},
+				in.In, in.Out, in.Used, in.Passed, in.Absorbed, in.Dropped, in.Evicted, in.Errors),
+			countSection([]string{"Waiting", "at the end", "mean", "peak"}, in.Held, in.Queued),
+			in.timeSection(),
+		}
+	}
+	if len(in.Metrics) > 0 {
+		sections = append(sections, countSection([]string{"User-defined", "total", "mean/s", "peak/s"}, in.Metrics...))
+	}
+	return sections
+}
+
+func countSection(heading []string, traces ...*Trace) section {
+	s := section{Heading: heading}
+	for _, t := range traces {
+		s.Rows = append(s.Rows, sectionRow{[]string{t.Name, grouped(t.Total), rounded(t.Mean()), rounded(t.Peak())}, t})
+	}
+	return s
+}
+
+func (in *Instance) timeSection() section {
+	s := section{Heading: []string{"Time", "a record", "mean core", "peak core"}}
+	for _, stage := range in.Stages {
+		each := "-"
+		if !stage.Time.isEmpty() {
+			each = nanoseconds(stage.Time.Mean())
+		}
+		s.Rows = append(s.Rows, sectionRow{[]string{stage.Time.Name, each, percent(stage.Busy.Mean()), percent(stage.Busy.Peak())}, stage.Busy})
+	}
+	return s
+}
