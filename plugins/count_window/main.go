@@ -1,0 +1,16 @@
+// The count_window plugin, as a shared object for Fluent Bit.
+package main
+
+// #cgo CFLAGS: -I${SRCDIR}/../../pkg/fluentbit
+// #include "plugin.h"
+// WEIR_FILTER(count_window)
+import "C"
+
+import (
+	"weir/pkg/countwindow"
+	"weir/pkg/fluentbit"
+)
+
+func init() { fluentbit.Register(countwindow.Definition) }
+
+func main() {}
