@@ -1,0 +1,108 @@
+package flbtest
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"testing"
+	"time"
+
+	"github.com/tinylib/msgp/msgp"
+
+	"weir/pkg/jsonl"
+	"weir/pkg/record"
+)
+
+// Client sends chunks to a forward input.
+type Client struct {
+	t       testing.TB
+	conn    net.Conn
+	message []byte
+}
+
+// Dial connects to the pipeline's ForwardInput.
+func (p *Pipeline) Dial() *Client { return Dial(p.t, p.Port) }
+
+// Dial connects to a forward input on loopback.
+func Dial(t testing.TB, port int) *Client {
+	t.Helper()
+	c := &Client{t: t}
+	Eventually(t, "the forward input listens", func() bool {
+		var err error
+		c.conn, err = net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
+		return err == nil
+	})
+	t.Cleanup(c.Close)
+	return c
+}
+
+// Close closes the connection.
+func (c *Client) Close() { _ = c.conn.Close() } // Fluent Bit may have closed it first
+
+// Write sends a chunk as a PackedForward message that asks for no acknowledgement.
+func (c *Client) Write(tag string, chunk []byte) error { return c.write(tag, chunk, nil) }
+
+// The option {"chunk":"x"}, and the answer to it.
+const (
+	askForAck = "\x81\xa5chunk\xa1x"
+	ack       = "\x81\xa3ack\xa1x"
+)
+
+// Try sends a chunk, and returns nil once it has been through the filters.
+func (c *Client) Try(tag string, chunk []byte) error {
+	if err := c.write(tag, chunk, []byte(askForAck)); err != nil {
+		return err
+	}
+	answer := make([]byte, len(ack))
+	if _, err := io.ReadFull(c.conn, answer); err != nil {
+		return err
+	}
+	if string(answer) != ack {
+		return fmt.Errorf("the answer %q is no ack", answer)
+	}
+	return nil
+}
+
+// Send is Try, and ends the test at an error.
+func (c *Client) Send(tag string, chunks ...[]byte) {
+	c.t.Helper()
+	Must(c.t, c.Try(tag, bytes.Join(chunks, nil)))
+}
+
+// SendJSON sends records stamped with the present time.
+func (c *Client) SendJSON(tag string, bodies ...string) {
+	c.t.Helper()
+	c.Send(tag, Chunk(c.t, time.Now(), bodies...))
+}
+
+func (c *Client) write(tag string, chunk, option []byte) error {
+	items := uint32(2)
+	if option != nil {
+		items++
+	}
+	c.message = msgp.AppendString(msgp.AppendArrayHeader(c.message[:0], items), tag)
+	c.message = append(msgp.AppendBytes(c.message, chunk), option...)
+	if err := c.conn.SetDeadline(time.Now().Add(Patience)); err != nil {
+		return err
+	}
+	_, err := c.conn.Write(c.message)
+	return err
+}
+
+// Pack returns a JSON value as msgpack.
+func Pack(t testing.TB, json string) []byte {
+	t.Helper()
+	packed, err := new(jsonl.Decoder).AppendValue(nil, []byte(json))
+	Must(t, err)
+	return packed
+}
+
+// Chunk returns entries with the given time and JSON bodies.
+func Chunk(t testing.TB, at time.Time, bodies ...string) (chunk []byte) {
+	t.Helper()
+	for _, body := range bodies {
+		chunk = append(record.AppendHeader(chunk, at.UnixNano()), Pack(t, body)...)
+	}
+	return chunk
+}
