@@ -23,10 +23,10 @@ func report(args []string, stdout, stderr io.Writer) int {
 	dir, pagePath, err := parseReportArguments(args)
 	if errors.Is(err, flag.ErrHelp) {
 		fmt.Fprint(stdout, reportUsage)
-		return 0
+		return exitOK
 	} else if err != nil {
 		fmt.Fprintf(stderr, "weir report: %v\n\n%s", err, reportUsage)
-		return 2
+		return exitUsage
 	}
 	found, err := statistics.Read(dir)
 	for _, note := range found.Notes {
@@ -44,9 +44,9 @@ func report(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stderr, "weir report:", err)
 	}
 	if err != nil || !found.Balances() {
-		return 1
+		return exitInput
 	}
-	return 0
+	return exitOK
 }
 
 func parseReportArguments(args []string) (dir, pagePath string, err error) {

@@ -29,11 +29,13 @@ func (in *Instance) charts() (charts []chart) {
 			times, shares = append(times, stage.Time), append(shares, stage.Busy)
 		}
 		counts("Throughput", rate, in.In, in.Out)
-		counts("What became of the records", rate, in.Passed, in.Absorbed, in.Dropped)
+		counts("Fates", rate, in.Passed, in.Absorbed, in.Dropped)
 		charts = append(charts,
 			in.chart("Load", "share of a core", linearScale(peakOf(shares), 0.0001, percent), shares),
 			in.chart("Time a record", "time (log scale)", logScale(leastOf(times), peakOf(times), nanoseconds), times))
-		counts("Waiting", "records", in.Held, in.Queued)
+		if in.Held.peak+in.Queued.peak > 0 {
+			counts("Waiting", "records", in.Held, in.Queued)
+		}
 		if in.Evicted.Total+in.Errors.Total > 0 {
 			counts("Evicted groups and errors", "count a second", in.Evicted, in.Errors)
 		}

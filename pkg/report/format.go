@@ -22,6 +22,9 @@ func counted(n int64, noun string) string {
 
 // rounded keeps three digits, or all those of the whole part.
 func rounded(value float64) string {
+	if value > 0 && value < 0.01 {
+		return "<0.01"
+	}
 	if value >= 100 {
 		return message.NewPrinter(language.English).Sprintf("%.0f", value)
 	}

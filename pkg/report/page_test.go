@@ -37,7 +37,7 @@ func TestIdleSecondsAreGapsAndRestartsAreMarked(t *testing.T) {
 }
 
 func TestTheFirstFailingSecondIsMarked(t *testing.T) {
-	if c := chartOf(t, "Waiting", holding(0, 0, 0, 0), holding(1, 1, 0, 0)); c.Failure != "M310 6V152" {
+	if c := chartOf(t, "Throughput", holding(0, 0, 0, 0), holding(1, 1, 0, 0)); c.Failure != "M310 6V152" {
 		t.Errorf("got %q", c.Failure)
 	}
 }
@@ -80,7 +80,7 @@ func TestThePageNeedsNothingElseAndKeepsTextAsText(t *testing.T) {
 	if found := regexp.MustCompile(`<script|<img|://|url\(|NaN|Inf|ZgotmplZ`).FindString(page); found != "" {
 		t.Errorf("the page has %q", found)
 	}
-	if got := fmt.Sprint(strings.Count(page, "<section"), strings.Count(page, "<svg")); got != "2 10" {
-		t.Errorf("sections and charts: %s, want 2 10", got)
+	if got := fmt.Sprint(strings.Count(page, "<section"), strings.Count(page, "<svg")); got != "2 8" {
+		t.Errorf("sections and charts: %s, want 2 8", got)
 	}
 }

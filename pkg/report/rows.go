@@ -19,6 +19,8 @@ const (
 	latestSecond = 253402300799 // the end of the year 9999
 	// largestSum leaves room to add several files' values together.
 	largestSum = 1 << 60
+
+	rowForm = "a row is like 1767225600,42, in plain digits without thousands separators"
 )
 
 // rows is what a file and its rotated part hold, in the order written.
@@ -71,11 +73,11 @@ func (r *rows) readFile(path string, kind metrics.Kind) error {
 			r.unended = append(r.unended, r.seconds[len(r.seconds)-1])
 			r.notes = append(r.notes, fmt.Sprintf("%s:%d: the last row has no line end; it is counted, but may be cut short", path, number))
 		case !ended && isCutRow(second, value):
-			r.notes = append(r.notes, fmt.Sprintf("%s:%d: the last row, %q, is cut short and left out", path, number, line))
+			r.notes = append(r.notes, fmt.Sprintf("%s:%d: the last row, %.60q, is cut short and left out", path, number, line))
 		case len(r.seconds) > rowsBefore || !isHeading(second, value):
-			return fmt.Errorf("%s:%d: %w", path, number, err)
+			return fmt.Errorf("%s:%d: %.60q: %w", path, number, line, err)
 		case heading == nil:
-			heading = fmt.Errorf("%s:%d: %w", path, number, err)
+			heading = fmt.Errorf("%s:%d: %.60q: %w", path, number, line, err)
 		}
 	}
 	if len(r.seconds) == rowsBefore {
@@ -85,14 +87,14 @@ func (r *rows) readFile(path string, kind metrics.Kind) error {
 }
 
 func (r *rows) add(secondCell, valueCell []byte, kind metrics.Kind) error {
-	second, err := strconv.ParseInt(string(secondCell), 10, 64)
+	second, err := parseWhole(secondCell)
 	if err != nil || second < 0 || second > latestSecond {
-		return fmt.Errorf("%.40q is not a time in Unix seconds; a row is two whole numbers in plain digits, such as 1767225600,42", secondCell)
+		return errors.New("the first cell is not a time in Unix seconds; " + rowForm)
 	}
-	value, err := strconv.ParseInt(string(valueCell), 10, 64)
+	value, err := parseWhole(valueCell)
 	switch {
 	case err != nil:
-		return fmt.Errorf("%.40q is not one whole number in plain digits; a row is like 1767225600,42", valueCell)
+		return errors.New("it is not two whole numbers; " + rowForm)
 	case value < 0 && (kind != metrics.Mean || value != metrics.Idle):
 		return fmt.Errorf("%d is negative; only an EXEC file has %d, for an idle second", value, metrics.Idle)
 	case value > largestSum-r.sum:
@@ -100,6 +102,14 @@ func (r *rows) add(secondCell, valueCell []byte, kind metrics.Kind) error {
 	}
 	r.seconds, r.values, r.sum = append(r.seconds, second), append(r.values, value), r.sum+max(value, 0)
 	return nil
+}
+
+// parseWhole allows the decimals that a number format adds, but not ".000", which may be a thousand.
+func parseWhole(cell []byte) (int64, error) {
+	if whole, decimals, _ := bytes.Cut(cell, []byte(".")); string(decimals) == "0" || string(decimals) == "00" {
+		cell = whole
+	}
+	return strconv.ParseInt(string(cell), 10, 64)
 }
 
 // cutLine splits at LF, CRLF or CR.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -31,6 +32,7 @@ func TestSpreadsheetFormsGiveTheSameResult(t *testing.T) {
 		"title and header": "sep=,\nWeek 1\n\n\"Unix time\",\"IN\"\n" + cleanRows,
 		"quotes":           replaced("1767", `"1767`, ",", `","`, "\n", "\"\n"),
 		"semicolons":       replaced(",", ";"),
+		"decimals":         replaced(",", ".0,", "\n", ".00\n"),
 		"spaces":           replaced(",", " , ", "\n", " \n"),
 		"blank rows":       replaced("\n", "\n\n,\n"),
 		"empty columns":    replaced("1767", ",1767", "\n", ",,\n"),
@@ -47,25 +49,32 @@ func TestSpreadsheetFormsGiveTheSameResult(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsNamedByFileAndLine(t *testing.T) {
-	const first = "1767225600,5\r\n\r\n"
-	for text, want := range map[string]string{
-		"1.76723E+09,5\n":                          `:1: "1.76723E+09" is not a time`,
-		"2026-01-01 00:00:00,5\n":                  `:1: "2026-01-01 00:00:00" is not a time`,
-		"Jan 1 2026,5\n" + first:                   `:1: "Jan 1 2026" is not a time`,
-		"1767225600000,5\n":                        `:1: "1767225600000" is not a time`,
-		"time,records\n":                           `:1: "time" is not a time`,
-		first + "Total,1309\n":                     `:3: "Total" is not a time`,
-		first + "1767225601,\"1,234\"\n":           `:3: "1,234" is not one whole number`,
-		first + "1767225601;1.234\n":               `:3: "1.234" is not one whole number`,
-		first + "1767225601,12,34\n":               `:3: "12,34" is not one whole number`,
-		first + "1767225601,\n":                    `:3: "" is not one whole number`,
-		first + "1767225601,-1\n":                  `:3: -1 is negative`,
-		first + "1767225601,9223372036854775807\n": `:3: 9223372036854775807 is too large`,
-		first + "\x1b[2J,1\n":                      `:3: "\x1b[2J" is not a time`,
-	} {
+	wantError := func(text, want string) {
+		t.Helper()
 		_, err := readWithIn(t, text)
-		wantText(t, err, "a.IN.csv"+want)
+		wantText(t, err, want)
 	}
+	const noTime, noNumber = "the first cell is not a time", "it is not two whole numbers"
+	for row, cause := range map[string]string{
+		"1.76723E+09,5":                  noTime,
+		"2026-01-01 00:00:00,5":          noTime,
+		"Jan 1 2026,5":                   noTime,
+		"1767225600000,5":                noTime,
+		"Total,1309":                     noTime,
+		"\x1b[2J,1":                      noTime,
+		`"1,767,225,601",5`:              noNumber,
+		`1767225601,"1,234"`:             noNumber,
+		"1767225601;1.000":               noNumber,
+		"1767225601,12,34":               noNumber,
+		"1767225601,":                    noNumber,
+		"1767225601,-1":                  "-1 is negative",
+		"1767225601,9223372036854775807": "9223372036854775807 is too large",
+	} {
+		wantError(row+"\n"+cleanRows, fmt.Sprintf("a.IN.csv:1: %q: %s", row, cause))
+		wantError("1767225600,5\r\n\r\n"+row+"\r\n", fmt.Sprintf("a.IN.csv:3: %q: %s", row, cause))
+	}
+	wantError("time,records\n", `a.IN.csv:1: "time,records": `+noTime)
+	wantError(cleanRows+"time,records\n", `a.IN.csv:4: "time,records": `+noTime)
 }
 
 func TestALastLineCutAnywhereIsNamedAndFailsNoBalance(t *testing.T) {

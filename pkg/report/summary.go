@@ -43,16 +43,22 @@ func (in *Instance) findings() []finding {
 		restarts += fmt.Sprintf("; %s restored beyond those last held, which may leave twice", counted(n, "record"))
 	}
 	return []finding{
-		{"Load", in.load(), in.Saturated > 0},
+		{"Load", in.load(), in.isBottleneck()},
 		{"Balance", in.Balance.String(), in.Balance.Failed > 0},
 		{"Restarts", restarts, in.Balance.NotHandedOver+in.Balance.Repeated > 0},
 	}
 }
 
+// isBottleneck overlooks rare bursts, such as a backlog read at a start.
+func (in *Instance) isBottleneck() bool { return in.Saturated*100 >= in.Running }
+
 func (in *Instance) load() string {
 	shares := fmt.Sprintf("%s of a core on average, %s in the busiest second", percent(in.Busy.Mean()), percent(in.Busy.Peak()))
 	if in.Saturated == 0 {
 		return "not a bottleneck: " + shares
+	}
+	if !in.isBottleneck() {
+		return fmt.Sprintf("not a bottleneck, except in %s: %s", counted(in.Saturated, "second"), shares)
 	}
 	slowest := slices.MaxFunc(in.Stages, func(a, b Stage) int { return cmp.Compare(a.Busy.sum, b.Busy.sum) })
 	return fmt.Sprintf("A BOTTLENECK in %s of %s: %s; the %s takes most",

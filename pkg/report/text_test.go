@@ -55,10 +55,18 @@ func TestABottleneckIsCalledOne(t *testing.T) {
 	wantText(t, report.Text(), "A BOTTLENECK in 1 of 2 seconds: 80% of a core on average, 90% in the busiest second; the operator takes most")
 }
 
+func TestARareBurstIsNoBottleneck(t *testing.T) {
+	moments := []moment{working(0, 1_000_000, 900)}
+	for second := range int64(100) {
+		moments = append(moments, working(second+1, 1, 900))
+	}
+	wantText(t, read(t, folderOf(t, moments...)).Text(), "not a bottleneck, except in 1 second: 0.89% of a core on average")
+}
+
 func TestFigures(t *testing.T) {
 	for _, c := range [][2]string{
 		{nanoseconds(999.7), "1 µs"}, {nanoseconds(1234), "1.23 µs"}, {nanoseconds(5e12), "5,000 s"}, {abbreviated(1_500_000), "1.5M"},
-		{percent(0.00001), "<0.01%"}, {percent(1.5), "150%"}, {rounded(0.0000123456), "0.0000123"}, {elapsed(day + minute + 1), "1 d 1 min 1 s"},
+		{percent(0.00001), "<0.01%"}, {percent(1.5), "150%"}, {rounded(0.0000123456), "<0.01"}, {elapsed(day + minute + 1), "1 d 1 min 1 s"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
