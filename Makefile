@@ -9,7 +9,7 @@ PLUGIN_LDFLAGS := -s -w -X runtime.godebugDefault=asyncpreemptoff=1
 
 SOURCES := go.mod go.sum Makefile $(shell find pkg plugins cmd -name '*_test.go' -o -name testdata -prune -o -type f -print)
 
-.PHONY: build demo test test-race lint docs fuzz soak bench clean
+.PHONY: build test lint docs fuzz soak bench clean
 
 build: $(PLUGINS:%=$(BUILD)/flb-filter_%.so) $(PLUGINS:%=$(BUILD)/out_%.so) $(BUILD)/weir
 
@@ -23,6 +23,35 @@ $(BUILD)/out_%.so: | $(BUILD)/flb-filter_%.so
 $(BUILD)/weir: $(SOURCES)
 	CGO_ENABLED=0 $(GO) build $(BUILD_FLAGS) -ldflags '-s -w' -o $@ ./cmd/weir
 	@touch $@
+
+# TEST_FLAGS=-race adds the race detector. The end-to-end tests mostly wait, so many run at once.
+TEST_FLAGS ?=
+test: build
+	@command -v "$${FLUENT_BIT:-fluent-bit}" >/dev/null || \
+		echo "No Fluent Bit on PATH or in FLUENT_BIT: the end-to-end tests are SKIPPED."
+	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -count=1 -parallel 6 -timeout 30m $(TEST_FLAGS) ./...
+
+STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+lint:
+	@unformatted=$$(gofmt -l cmd pkg plugins scripts); test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
+	$(GO) vet ./...
+	$(GO) run $(STATICCHECK) ./...
+
+docs:
+	$(GO) run ./scripts/docgen
+
+fuzz:
+	scripts/fuzz.sh
+
+# make test runs the same tests at a small scale. RUN picks some of them.
+RUN ?= .
+soak: build
+	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -count=1 -v -parallel 12 -timeout 60m -run '$(RUN)' ./pkg/e2e/soak -full
+
+bench: build
+	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -v -timeout 60m -run '^$$' -bench '$(RUN)' -benchtime 1x ./pkg/e2e/bench
+
+-include scripts/package.mk
 
 clean:
 	rm -rf build dist
