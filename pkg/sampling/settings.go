@@ -36,7 +36,7 @@ func (s *settings) Options() []config.Option {
 	return []config.Option{
 		{Name: "interval", Required: true, Shapes: true, Value: config.Int(&s.interval, 1),
 			Help: "N. The Nth, 2Nth, … record of each unit passes."},
-		{Name: "sample_unit", Default: "tag", Shapes: true, Value: config.Scalar(&s.unitField, s.parseUnit),
+		{Name: "sample_unit", Default: "tag", Shapes: true, Value: config.Value{Set: s.setUnit},
 			Help: "What is counted apart: `tag`, `all` or a field. Records without the field are one unit."},
 		{Name: "minimum_rate_per_min", Shapes: true, Value: config.Int(&s.minimumRate, 0),
 			Help: "This many records of each unit pass at the start of each of its minutes, whatever the interval."},
@@ -52,23 +52,23 @@ func (s *settings) Options() []config.Option {
 			Help: "Tail sampling, with `hash_key` and `keep`. A key's records are held until one meets `keep`, or it has been quiet this long."},
 		{Name: "max_rate_per_min", Shapes: true, Value: config.Int(&s.maxRate, 1),
 			Help: "A budget for each unit. The interval rises by itself to meet it."},
-		{Name: "rate_key", Shapes: true, Value: config.Scalar(&s.rateKey, s.parseRateKey),
+		{Name: "rate_key", Shapes: true, Value: config.Value{Set: s.setRateKey},
 			Help: "Adds this field to each record that passes: how many records it stands for."},
 	}
 }
 
-func (s *settings) parseUnit(text string) (*record.Field, error) {
-	if s.unitIsTag = strings.EqualFold(text, "tag"); s.unitIsTag || strings.EqualFold(text, "all") {
-		return nil, nil
+func (s *settings) setUnit(items []string) error {
+	if s.unitIsTag = strings.EqualFold(items[0], "tag"); s.unitIsTag || strings.EqualFold(items[0], "all") {
+		return nil
 	}
-	return s.fields.Parse(text)
+	return config.Field(&s.unitField, s.fields).Set(items)
 }
 
-func (s *settings) parseRateKey(text string) (*record.Field, error) {
-	if _, err := config.ParseName(text); err != nil {
-		return nil, err
+func (s *settings) setRateKey(items []string) error {
+	if _, err := config.ParseName(items[0]); err != nil {
+		return err
 	}
-	return s.fields.Parse(text)
+	return config.Field(&s.rateKey, s.fields).Set(items)
 }
 
 func (s *settings) Check(given *config.Given) (operator.Traits, error) {

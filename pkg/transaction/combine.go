@@ -16,6 +16,11 @@ import (
 // which the records agree, and otherwise lists them.
 type strategy string
 
+type merge struct {
+	field string
+	how   strategy
+}
+
 func (s *settings) addMerge(words []string) error {
 	if len(words) != 2 {
 		return errors.New("must be FIELD STRATEGY")
@@ -28,14 +33,20 @@ func (s *settings) addMerge(words []string) error {
 	if err != nil {
 		return fmt.Errorf("STRATEGY %w", err)
 	}
-	if s.merges[name] != "" {
+	if s.strategyOf(name) != "" {
 		return fmt.Errorf("%q has a strategy already; keep one", name)
 	}
-	if s.merges == nil {
-		s.merges = map[string]strategy{}
-	}
-	s.merges[name] = strategy(chosen)
+	s.merges = append(s.merges, merge{name, strategy(chosen)})
 	return nil
+}
+
+func (s *settings) strategyOf(name string) strategy {
+	for _, m := range s.merges {
+		if m.field == name {
+			return m.how
+		}
+	}
+	return ""
 }
 
 // flatRecord gathers the values of each field, in order of first appearance.

@@ -84,15 +84,15 @@ func (w *resultWriter) putCombinedFields() {
 			continue // it is at the top already
 		}
 		name := w.freeName(field.name, w.isOwn(field.name) || common != nil && len(common.Path) > 1)
-		w.builder.Raw = w.flat.merge(w.builder.Key(name), field.values, w.merges[field.name])
+		w.builder.Raw = w.flat.merge(w.builder.Key(name), field.values, w.strategyOf(field.name))
 	}
 }
 
 func (w *resultWriter) isOwn(name string) bool { return slices.Contains(w.ownFields, name) }
 
 // commonField returns the common field that the result shows under this name, or nil.
-func (w *resultWriter) commonField(name string) *record.Field {
-	for _, field := range w.commonFields {
+func (s *settings) commonField(name string) *record.Field {
+	for _, field := range s.commonFields {
 		if field.Name() == name {
 			return field
 		}

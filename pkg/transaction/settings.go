@@ -4,6 +4,7 @@ package transaction
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,7 +30,7 @@ type settings struct {
 	markerName, markerValue string
 	timeout, maxDuration    time.Duration // a timeout of 0 is "document"
 	documentMarker          condition.Condition
-	merges                  map[string]strategy
+	merges                  []merge
 	maxRecords              int
 
 	useDocumentMarker, combined, keepInput bool
@@ -109,6 +110,11 @@ func (s *settings) Check(given *config.Given) (operator.Traits, error) {
 	}
 	if !s.combined {
 		given.Unused("without combined_output", "merge1")
+	}
+	for i, m := range s.merges {
+		if common := s.commonField(m.field); s.combined && common != nil && len(common.Path) == 1 {
+			given.Unused("on one of common_fields", "merge"+strconv.Itoa(i+1))
+		}
 	}
 	if err := given.DistinctNames("common_fields", s.commonFields); err != nil {
 		return traits, err
