@@ -110,10 +110,7 @@ func membership(subject *term, collection ast.Node) Condition {
 		if !lowOK || !highOK {
 			return nil
 		}
-		return func(r *record.Record) bool {
-			value := subject.read(r)
-			return compare(value, &low)&(equal|greater) != 0 && compare(value, &high)&(equal|less) != 0
-		}
+		return func(r *record.Record) bool { return between(subject.read(r), &low, &high) }
 	}
 	list, ok := collection.(*ast.ArrayNode)
 	if !ok {

@@ -26,6 +26,29 @@ func numberOf(value any) (any, error) {
 	return value, nil
 }
 
+// textOf reads a number as text. Any other value is as good as missing.
+func textOf(value ...any) (any, error) {
+	read := operandOf(value[0])
+	text, ok := read.asText(new([]byte))
+	if !ok {
+		return nil, errMissing
+	}
+	return string(text), nil
+}
+
+// present keeps a nil from expr's built-in functions.
+func present(value ...any) (any, error) {
+	if value[0] == nil {
+		return nil, errMissing
+	}
+	return value[0], nil
+}
+
+func isInRange(values ...any) (any, error) {
+	value, low, high := operandOf(values[0]), operandOf(values[1]), operandOf(values[2])
+	return between(&value, &low, &high), nil
+}
+
 // add joins two texts, unless both are numbers, and otherwise adds.
 func add(sides ...any) (any, error) {
 	left, leftErr := numberOf(sides[0])

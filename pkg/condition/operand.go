@@ -75,8 +75,9 @@ func (o *operand) asNumber() (record.Number, bool) {
 // asText gives numbers their text as keys, so a rule works whether or not a parser typed them.
 func (o *operand) asText(scratch *[]byte) ([]byte, bool) {
 	if o.kind == number {
-		var encoded [9]byte
-		return record.Value(o.number.Append(encoded[:0])).TextOr(scratch), true
+		encoded := o.number.Append((*scratch)[:0])
+		*scratch = record.Value(encoded).AppendText(encoded)
+		return (*scratch)[len(encoded):], true
 	}
 	return o.text, o.kind == text
 }
@@ -110,6 +111,11 @@ func compare(a, b *operand) outcome {
 		return equal
 	}
 	return unordered
+}
+
+// between is "in low..high", which takes the fractions between them too.
+func between(value, low, high *operand) bool {
+	return compare(value, low)&(equal|greater) != 0 && compare(value, high)&(equal|less) != 0
 }
 
 // outcomeOf turns -1, 0 and 1 into less, equal and greater.

@@ -1,8 +1,10 @@
 package condition
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/expr-lang/expr"
@@ -20,6 +22,7 @@ type program struct {
 	variables []string // names declared with let, which are not fields
 	err       error
 	options   []expr.Option
+	root      ast.Node
 	current   *record.Record
 }
 
@@ -33,11 +36,11 @@ func (c *compiler) program(node ast.Node) (Condition, error) {
 		Message: fmt.Sprintf("the expression %q met a value of the wrong type; it counts as false", source)}
 	whenMissing := holdsForMissing(node)
 
-	p := &program{compiler: c}
+	p := &program{compiler: c, root: node}
 	if p.rewrite(&node, false); p.err != nil {
 		return nil, p.err
 	}
-	compiled, err := expr.Compile(node.String(), append(p.options, expr.AsBool())...)
+	compiled, err := expr.Compile("true", append(p.options, expr.Patch(replacement{node}), expr.AsBool())...)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -54,6 +57,11 @@ func (c *compiler) program(node ast.Node) (Condition, error) {
 		return result == true
 	}, nil
 }
+
+// replacement hands expr a tree, since one that is printed and parsed again can lose its brackets.
+type replacement struct{ tree ast.Node }
+
+func (r replacement) Visit(node *ast.Node) { *node = r.tree }
 
 // holdsForMissing reports whether a test is true of a missing value, as only != and == nil are.
 func holdsForMissing(node ast.Node) bool {
@@ -78,6 +86,11 @@ func (p *program) rewrite(node *ast.Node, takesMissing bool) {
 		*node = p.lookup(p.compiler.field(*node), takesMissing)
 		return
 	}
+	if *node != p.root && p.isTestOfFields(*node) {
+		*node = p.apart(*node)
+		return
+	}
+	*node = shallowCopy(*node) // a < b < c has one b in two places
 	switch n := (*node).(type) {
 	case *ast.BinaryNode:
 		*node = p.rewriteBinary(n, takesMissing)
@@ -95,6 +108,15 @@ func (p *program) rewrite(node *ast.Node, takesMissing bool) {
 		p.rewrite(&n.Value, false)
 		p.variables = append(p.variables, n.Name)
 		p.rewrite(&n.Expr, takesMissing)
+		p.variables = p.variables[:len(p.variables)-1]
+	case *ast.BuiltinNode:
+		for _, argument := range children(n) {
+			p.rewrite(argument, false)
+			switch (*argument).(type) {
+			case *ast.MemberNode, *ast.ChainNode, *ast.BuiltinNode, *ast.NilNode:
+				*argument = p.call(present, *argument)
+			}
+		}
 	case *ast.CallNode:
 		if !isCall(n, "tag", 0) {
 			p.err = fmt.Errorf(`%q is not a known call; Weir adds tag() and field("name") to expr's own`, n.String())
@@ -109,8 +131,37 @@ func (p *program) rewrite(node *ast.Node, takesMissing bool) {
 	}
 }
 
+// isTestOfFields reports whether node is a comparison that needs nothing from the expression around it.
+func (p *program) isTestOfFields(node ast.Node) bool {
+	test, ok := node.(*ast.BinaryNode)
+	if !ok || comparisons[test.Operator] == 0 && test.Operator != "in" && !isTextTest(test.Operator) {
+		return false
+	}
+	return ast.Find(node, func(part ast.Node) bool {
+		_, isItem := part.(*ast.PointerNode)
+		name, isName := part.(*ast.IdentifierNode)
+		return isItem || isName && slices.Contains(p.variables, name.Value)
+	}) == nil
+}
+
+func isTextTest(operator string) bool { return textTests[operator] != nil || operator == "matches" }
+
+// apart compiles a test on its own, so that a missing field decides only that test.
+func (p *program) apart(test ast.Node) ast.Node {
+	holds, err := p.compiler.condition(test)
+	p.err = cmp.Or(p.err, err)
+	return p.call(func(...any) (any, error) { return holds(p.current), nil })
+}
+
+func shallowCopy(node ast.Node) ast.Node {
+	copied := reflect.New(reflect.TypeOf(node).Elem())
+	copied.Elem().Set(reflect.ValueOf(node).Elem())
+	return copied.Interface().(ast.Node)
+}
+
+// children returns where a node keeps its children, after giving it its own list of them.
 func children(node ast.Node) (nodes []*ast.Node) {
-	var list []ast.Node
+	var list *[]ast.Node
 	switch n := node.(type) {
 	case *ast.ChainNode:
 		return []*ast.Node{&n.Node}
@@ -123,16 +174,19 @@ func children(node ast.Node) (nodes []*ast.Node) {
 	case *ast.PairNode:
 		return []*ast.Node{&n.Key, &n.Value}
 	case *ast.BuiltinNode:
-		list = n.Arguments
+		list = &n.Arguments
 	case *ast.ArrayNode:
-		list = n.Nodes
+		list = &n.Nodes
 	case *ast.SequenceNode:
-		list = n.Nodes
+		list = &n.Nodes
 	case *ast.MapNode:
-		list = n.Pairs
+		list = &n.Pairs
+	default:
+		return nil
 	}
-	for i := range list {
-		nodes = append(nodes, &list[i])
+	*list = slices.Clone(*list)
+	for i := range *list {
+		nodes = append(nodes, &(*list)[i])
 	}
 	return nodes
 }
@@ -163,6 +217,14 @@ func (p *program) rewriteBinary(n *ast.BinaryNode, takesMissing bool) ast.Node {
 		p.rewrite(&n.Right, takesMissing)
 		return n
 	}
+	if isTextTest(n.Operator) {
+		n.Left, n.Right = p.asText(n.Left), p.asText(n.Right)
+		return n
+	}
+	if span, ok := n.Right.(*ast.BinaryNode); ok && n.Operator == "in" && span.Operator == ".." {
+		p.rewrite(&n.Left, true)
+		return p.call(isInRange, n.Left, p.asNumber(span.Left), p.asNumber(span.Right))
+	}
 	p.rewrite(&n.Left, isComparison || n.Operator == "in")
 	p.rewrite(&n.Right, isComparison || n.Operator == "in")
 	switch {
@@ -181,6 +243,15 @@ func (p *program) rewriteBinary(n *ast.BinaryNode, takesMissing bool) ast.Node {
 func (p *program) asBool(node ast.Node) ast.Node {
 	p.rewrite(&node, true)
 	return p.call(func(value ...any) (any, error) { return value[0] == true, nil }, node)
+}
+
+// asText leaves a literal as it is, so that a regular expression is compiled once.
+func (p *program) asText(node ast.Node) ast.Node {
+	if _, isLiteral := node.(*ast.StringNode); isLiteral {
+		return node
+	}
+	p.rewrite(&node, false)
+	return p.call(textOf, node)
 }
 
 func (p *program) asNumber(node ast.Node) ast.Node {

@@ -4,7 +4,9 @@ package config
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
+	"strings"
 )
 
 // Property is one key and value of a configuration, as the user wrote it.
@@ -71,11 +73,15 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
+	// A library's message may repeat the value as it is.
+	problem := controlCharacter.ReplaceAllStringFunc(e.Problem, func(c string) string { return strings.Trim(strconv.Quote(c), `"`) })
 	if e.Value == "" {
-		return fmt.Sprintf("option %s: %s", quoteIfOdd(e.Option), e.Problem)
+		return fmt.Sprintf("option %s: %s", quoteIfOdd(e.Option), problem)
 	}
-	return fmt.Sprintf("option %s %q: %s", quoteIfOdd(e.Option), e.Value, e.Problem)
+	return fmt.Sprintf("option %s %q: %s", quoteIfOdd(e.Option), e.Value, problem)
 }
+
+var controlCharacter = regexp.MustCompile(`\p{Cc}`)
 
 func quoteIfOdd(name string) string {
 	if quoted := strconv.Quote(name); len(quoted) != len(name)+2 || name == "" {

@@ -44,7 +44,7 @@ func Canonical(name string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "-", "_")
 }
 
-var trailingComment = regexp.MustCompile(`(?s)\s+#.*$`)
+var trailingComment = regexp.MustCompile(`(?s)(\s+#|^#\s).*$`)
 
 // DropComment removes a trailing " # comment", which the classic format leaves in a value.
 func DropComment(value string) string { return trailingComment.ReplaceAllString(value, "") }

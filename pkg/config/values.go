@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +48,7 @@ func Name(target *string) Value { return Scalar(target, ParseName) }
 
 // ParseName reads the name of a top-level field, in any field syntax.
 func ParseName(text string) (string, error) {
-	path, err := record.ParsePath(text)
+	path, err := record.ParsePath(unquote(text))
 	if err != nil {
 		return "", err
 	}
@@ -60,6 +61,9 @@ func ParseName(text string) (string, error) {
 // Tag returns a Value for a tag or a part of one.
 func Tag(target *string) Value {
 	return Scalar(target, func(text string) (string, error) {
+		if text == "" {
+			return "", errors.New("is an empty tag; give a name or remove the option")
+		}
 		if strings.ContainsFunc(text, unicode.IsSpace) || strings.ContainsRune(text, '*') {
 			return "", errors.New("a tag is literal text; remove spaces and *")
 		}
@@ -116,9 +120,11 @@ func Duration(target *time.Duration) Value { return Scalar(target, ParseDuration
 
 const longestDuration = 3650 * 24 * time.Hour
 
+var spacedUnit = regexp.MustCompile(` *([a-zµ]+) *`)
+
 // ParseDuration reads 300ms, 45s, 1.5h, 1m30s, 1d or bare seconds.
 func ParseDuration(text string) (time.Duration, error) {
-	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	text = spacedUnit.ReplaceAllString(strings.ToLower(text), "$1")
 	number, unit := text, time.Second
 	if days, ok := strings.CutSuffix(text, "d"); ok {
 		number, unit = days, 24*time.Hour

@@ -37,7 +37,7 @@ func ParseFormat(source string) (*Format, error) {
 	})
 	sample := time.Date(2001, time.November, 23, 14, 15, 16, 0, time.UTC)
 	written := timefmt.Format(sample, f.layout)
-	if _, err := timefmt.Parse(written, f.layout); err != nil || written == f.layout {
+	if _, err := timefmt.Parse(written, f.layout); err != nil || written == timefmt.Format(time.Time{}, f.layout) {
 		return nil, errors.New("is not a strptime format, such as %d/%b/%Y:%H:%M:%S %z")
 	}
 	if !f.hasYear {
@@ -82,7 +82,7 @@ func cutToMicroseconds(text []byte) []byte {
 }
 
 func inNearestYear(parsed, now time.Time) (nearest time.Time) {
-	for year := now.Year() - 4; year <= now.Year()+1; year++ {
+	for year := now.Year() - 4; year <= now.Year()+4; year++ {
 		candidate := parsed.AddDate(year-parsed.Year(), 0, 0)
 		if candidate.Day() == parsed.Day() && candidate.Sub(now).Abs() < nearest.Sub(now).Abs() {
 			nearest = candidate

@@ -135,13 +135,17 @@ func (e *Encoder) line(r *record.Record) {
 		timestamp := r.Timestamp()
 		e.stream.SetBuffer(fmt.Appendf(e.stream.Buffer(), `,"time":%d.%09d,"record":`, timestamp/1e9, timestamp%1e9))
 	}
-	if e.value(r.Body()); e.Envelope {
+	if e.value(r.Body(), record.MaxDepth); e.Envelope {
 		e.stream.WriteRaw("}")
 	}
 	e.stream.WriteRaw("\n")
 }
 
-func (e *Encoder) value(v record.Value) {
+// value writes null for what is nested more than levels deep, which bounds its time and stack.
+func (e *Encoder) value(v record.Value, levels int) {
+	if levels == 0 && v.IsContainer() {
+		v = nil
+	}
 	separator := ""
 	switch v.Kind() {
 	case record.Missing:
@@ -158,7 +162,7 @@ func (e *Encoder) value(v record.Value) {
 		e.stream.WriteRaw("[")
 		for item := range v.Items() {
 			e.stream.WriteRaw(separator)
-			e.value(item)
+			e.value(item, levels-1)
 			separator = ","
 		}
 		e.stream.WriteRaw("]")
@@ -166,12 +170,20 @@ func (e *Encoder) value(v record.Value) {
 		e.stream.WriteRaw("{")
 		for key, value := range v.Pairs() {
 			e.stream.WriteRaw(separator)
-			e.text(key.TextOr(&e.scratch))
+			e.key(key)
 			e.stream.WriteRaw(":")
-			e.value(value)
+			e.value(value, levels-1)
 			separator = ","
 		}
 		e.stream.WriteRaw("}")
+	}
+}
+
+func (e *Encoder) key(key record.Value) {
+	if key.IsContainer() || key.Kind() == record.Extension {
+		e.stream.WriteString(hex.EncodeToString(key))
+	} else {
+		e.text(key.TextOr(&e.scratch))
 	}
 }
 

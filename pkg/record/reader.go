@@ -123,10 +123,8 @@ func (r *Reader) readEntry(spans []span) {
 	}
 	if entry.end < 0 {
 		entry.body, entry.end, entry.malformed = entry.start, len(r.chunk), ErrCut
-	} else if entry.containers > MaxDepth {
-		if _, deeper := deeperThan(r.chunk, body, MaxDepth); deeper {
-			entry.malformed = ErrTooDeep
-		}
+	} else if entry.containers > MaxDepth && Value(r.chunk[body:entry.end]).DeeperThan(MaxDepth) {
+		entry.malformed = ErrTooDeep
 	}
 	r.at = entry.end
 	switch {
@@ -161,8 +159,7 @@ func readHeader(b []byte, at int) (body int, seconds uint32) {
 	}
 	switch time := Value(b[timeAt:body]); {
 	case time.Kind() == Integer || time.Kind() == Float:
-	case len(time) == 10 && time[0] == 0xd7 && time[1] == 0,
-		len(time) == 11 && time[0] == 0xc7 && time[2] == 0:
+	case isEventTime(time):
 		seconds = binary.BigEndian.Uint32(time[len(time)-8:])
 	default:
 		return -1, 0
@@ -176,6 +173,18 @@ func readHeader(b []byte, at int) (body int, seconds uint32) {
 		}
 	}
 	return body, seconds
+}
+
+// isEventTime reports whether v is an extension of type 0 and 8 bytes, at any width.
+func isEventTime(v Value) bool {
+	if v.Kind() != Extension {
+		return false
+	}
+	typeAt := 1
+	if v[0] < 0xd4 {
+		typeAt += lengthWidth(v[0])
+	}
+	return len(v) == typeAt+9 && v[typeAt] == 0
 }
 
 // readBody is the one pass over a record: it finds the end of the map at
@@ -196,8 +205,10 @@ func (r *Reader) readBody(at int, spans []span) (end, containers int) {
 				return -1, 0
 			}
 			containers += nested
-			name, _ := Value(b[at:valueAt]).Text()
-			nameAt = valueAt - len(name)
+			name, isText := Value(b[at:valueAt]).Text()
+			if nameAt = valueAt - len(name); !isText {
+				nameAt = -1
+			}
 		}
 		if uint(valueAt) >= uint(len(b)) {
 			return -1, 0
@@ -216,7 +227,7 @@ func (r *Reader) readBody(at int, spans []span) (end, containers int) {
 			}
 			containers += nested
 		}
-		if lengths&(1<<(uint(valueAt-nameAt)%64)) == 0 {
+		if lengths&(1<<(uint(valueAt-nameAt)%64)) == 0 || nameAt < 0 {
 			continue
 		}
 		for slot, name := range names {

@@ -33,8 +33,12 @@ func (e *Entry) Header() []byte { return e.Raw[:e.BodyAt] }
 // Body returns the record's fields.
 func (e *Entry) Body() Value { return e.Raw[e.BodyAt:] }
 
-// Stamp returns the entry's time and metadata. The older header has no metadata.
+// Stamp returns the entry's time and metadata. The older header has no metadata,
+// and an entry without a body has neither.
 func (e *Entry) Stamp() (time, metadata Value) {
+	if e.BodyAt == 0 {
+		return nil, nil
+	}
 	start, _ := head(e.Raw, 0)
 	header := Value(e.Raw[start:e.BodyAt])
 	if header.Kind() != Array {
@@ -153,9 +157,5 @@ func (r *Record) AppendKey(key []byte, fields []*Field) (_ []byte, missing int) 
 
 // DeeperThan reports whether the body nests more than limit containers, itself included.
 func (r *Record) DeeperThan(limit int) bool {
-	if r.containers <= limit {
-		return false
-	}
-	_, deeper := deeperThan(r.Raw, r.BodyAt, limit)
-	return deeper
+	return r.containers > limit && r.Body().DeeperThan(limit)
 }

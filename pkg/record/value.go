@@ -51,6 +51,12 @@ func (v Value) Kind() Kind {
 // IsContainer reports whether the value is a map or an array.
 func (v Value) IsContainer() bool { return v.Kind() == Array || v.Kind() == Map }
 
+// DeeperThan reports whether the value nests more than limit containers, itself included.
+func (v Value) DeeperThan(limit int) bool {
+	_, deeper := deeperThan(v, 0, limit)
+	return deeper
+}
+
 // IsTrue reports whether the value is the boolean true.
 func (v Value) IsTrue() bool { return len(v) == 1 && v[0] == 0xc3 }
 

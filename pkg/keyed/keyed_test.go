@@ -1,0 +1,227 @@
+package keyed_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"weir/pkg/keyed"
+	"weir/pkg/operator/operatortest"
+	"weir/pkg/record"
+)
+
+type group struct {
+	key, data     string
+	touched, born time.Duration
+	charged       int // also the entry's Value
+}
+
+// machine is a table beside a plain model of it.
+type machine struct {
+	budget       *keyed.Budget
+	table        *keyed.Table[int]
+	byUse, byAge []*group
+	now          time.Duration
+	image        keyed.Image
+}
+
+func (m *machine) newTable() {
+	m.budget = &keyed.Budget{MaxBytes: 16 << 10}
+	m.table = keyed.NewTable[int](m.budget)
+}
+
+func without(groups []*group, g *group) []*group {
+	return slices.DeleteFunc(groups, func(other *group) bool { return other == g })
+}
+
+func (m *machine) pick(t *rapid.T) (*group, *keyed.Entry[int]) {
+	if len(m.byAge) == 0 {
+		t.Skip()
+	}
+	m.now += time.Duration(rapid.IntRange(0, 1).Draw(t, "pause"))
+	g := m.byAge[rapid.IntRange(0, len(m.byAge)-1).Draw(t, "group")]
+	return g, m.table.Find([]byte(g.key))
+}
+
+func (m *machine) Insert(t *rapid.T) {
+	for _, key := range rapid.SliceOfN(rapid.StringMatching(`[ab]{0,30}`), 1, 8).Draw(t, "keys") {
+		known := slices.ContainsFunc(m.byAge, func(g *group) bool { return g.key == key })
+		if (m.table.Find([]byte(key)) != nil) != known {
+			t.Fatalf("finding %q is not %v", key, known)
+		}
+		if !known {
+			g := &group{key: key, touched: m.now, born: m.now}
+			m.byUse, m.byAge = append(m.byUse, g), append(m.byAge, g)
+			m.table.Insert([]byte(key), m.now)
+		}
+	}
+}
+
+func (m *machine) Remove(t *rapid.T) {
+	g, e := m.pick(t)
+	m.byUse, m.byAge = without(m.byUse, g), without(m.byAge, g)
+	m.table.Remove(e)
+}
+
+func (m *machine) Touch(t *rapid.T) {
+	g, e := m.pick(t)
+	m.byUse, g.touched = append(without(m.byUse, g), g), m.now
+	m.table.Touch(e, m.now)
+}
+
+func (m *machine) Renew(t *rapid.T) {
+	g, e := m.pick(t)
+	m.byAge, g.born = append(without(m.byAge, g), g), m.now
+	m.table.Renew(e, m.now)
+}
+
+func (m *machine) Append(t *rapid.T) {
+	g, e := m.pick(t)
+	data := strings.Repeat(rapid.StringN(1, 3, -1).Draw(t, "data"), rapid.IntRange(0, 100).Draw(t, "times"))
+	g.data += data
+	m.table.Append(e, []byte(data))
+}
+
+func (m *machine) Shorten(t *rapid.T) {
+	g, e := m.pick(t)
+	length := rapid.IntRange(0, len(g.data)).Draw(t, "length")
+	g.data, e.Data = g.data[:length], e.Data[:length]
+	m.table.Shrink(e)
+}
+
+func (m *machine) Charge(t *rapid.T) {
+	g, e := m.pick(t)
+	g.charged = rapid.IntRange(0, 500).Draw(t, "size")
+	e.Value = g.charged
+	m.table.Charge(e, g.charged)
+}
+
+func (m *machine) mirror(mirror *keyed.Mirror) {
+	keyed.Int(mirror, &m.now)
+	m.table.Mirror(mirror, func(e *keyed.Entry[int]) {
+		keyed.Int(mirror, &e.Value)
+		m.table.Charge(e, e.Value)
+	})
+}
+
+// Restart also empties the old table, which must not reach the image.
+func (m *machine) Restart(t *rapid.T) {
+	m.image.Reserve(rapid.IntRange(0, 40).Draw(t, "keys reserved"), rapid.IntRange(0, 2000).Draw(t, "bytes reserved"))
+	m.image.Save(m.mirror)
+	for i, g := range m.byUse {
+		e := m.table.LeastUsed()
+		if string(e.Key()) != g.key {
+			t.Fatalf("number %d by use is %q, want %q", i, e.Key(), g.key)
+		}
+		clear(e.Data)
+		m.table.Remove(e)
+	}
+	if m.budget.Keys != 0 || m.budget.Bytes != 0 {
+		t.Fatalf("an empty table is charged %d keys and %d bytes", m.budget.Keys, m.budget.Bytes)
+	}
+	m.newTable()
+	if err := m.image.Restore(m.mirror); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (m *machine) Check(t *rapid.T) {
+	entries := slices.Collect(m.table.All())
+	if len(entries) != len(m.byAge) || m.table.Len() != len(entries) || m.budget.Keys != len(entries) {
+		t.Fatalf("%d entries, Len %d, %d keys charged; want %d", len(entries), m.table.Len(), m.budget.Keys, len(m.byAge))
+	}
+	keyBytes, otherBytes, quietAt := 0, 0, keyed.Never
+	for i, e := range entries {
+		if got := (group{string(e.Key()), string(e.Data), e.Touched, e.Born, e.Value}); got != *m.byAge[i] || m.table.Find(e.Key()) != e {
+			t.Fatalf("number %d by age is %+v, want %+v", i, got, *m.byAge[i])
+		}
+		keyBytes, otherBytes = keyBytes+m.table.Cost(len(e.Key())), otherBytes+cap(e.Data)+e.Value
+		quietAt = min(quietAt, e.Touched+6)
+	}
+	if m.table.KeyBytes() != keyBytes || m.budget.Bytes != keyBytes+otherBytes {
+		t.Fatalf("charged %d, %d for keys; want %d and %d", m.budget.Bytes, m.table.KeyBytes(), keyBytes+otherBytes, keyBytes)
+	}
+	if got := m.table.QuietAt(5); got != quietAt {
+		t.Fatalf("quiet at %d, want %d", got, quietAt)
+	}
+}
+
+func TestTableAgreesWithAModel(t *testing.T) {
+	operatortest.Check(t, func(t *rapid.T) {
+		m := new(machine)
+		m.newTable()
+		t.Repeat(rapid.StateMachineActions(m))
+		m.Restart(t)
+	})
+}
+
+func TestABufferWastesAtMostAThird(t *testing.T) {
+	for n := 16; n < 70_000; n++ {
+		if size := keyed.BufferSize(n); size < n || 3*(size-n) > size {
+			t.Fatalf("%d bytes are charged %d", n, size)
+		}
+	}
+}
+
+func TestHeldRecordsKeepEveryPart(t *testing.T) {
+	table := keyed.NewTable[int](new(keyed.Budget))
+	e := table.Insert(nil, 0)
+	for i := range 4 {
+		entry := record.Entry{Tag: []byte("tag")[:i], Group: []byte("group")[i:], Raw: bytes.Repeat([]byte{'0' + byte(i)}, 3), BodyAt: i}
+		table.Hold(e, &entry, int64(-i), i == 1)
+	}
+	table.Retain(e, func(place int, held keyed.Held) bool {
+		if place == 3 {
+			held.Settle()
+		}
+		return place != 0
+	})
+	var got []string
+	for held := range e.Records() {
+		got = append(got, fmt.Sprintf("%s %s %s|%s %d %v", held.Tag, held.Group, held.Header(), held.Body(), held.EventTime, held.Settled()))
+	}
+	if want := []string{"t roup 1|11 -1 true", "ta oup 22|2 -2 false", "tag up 333| -3 true"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnImageThatDoesNotFitIsRefused(t *testing.T) {
+	entry := keyed.EntryImage{Numbers: []int64{1}}
+	for name, image := range map[string]keyed.Image{
+		"no number":            {Tables: [][]keyed.EntryImage{{entry}}},
+		"a number more":        {Numbers: []int64{1, 2}, Tables: [][]keyed.EntryImage{{entry}}},
+		"no table":             {Numbers: []int64{1}},
+		"a table more":         {Numbers: []int64{1}, Tables: [][]keyed.EntryImage{{entry}, {}}},
+		"a repeated key":       {Numbers: []int64{1}, Tables: [][]keyed.EntryImage{{entry, entry}}},
+		"an entry is too long": {Numbers: []int64{1}, Tables: [][]keyed.EntryImage{{{Numbers: []int64{1, 2}}}}},
+	} {
+		m := new(machine)
+		m.newTable()
+		if err := image.Restore(m.mirror); !errors.Is(err, keyed.ErrImage) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestASteadyLoadAllocatesNothing(t *testing.T) {
+	table, data := keyed.NewTable[int](&keyed.Budget{MaxBytes: 1 << 20}), make([]byte, 300)
+	allocations := testing.AllocsPerRun(10, func() {
+		for length := range 50 {
+			e := table.Insert(data[:length], 0)
+			table.Append(e, data)
+			table.Append(e, data)
+		}
+		for table.Len() > 0 {
+			table.Remove(table.LeastUsed())
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations a round", allocations)
+	}
+}
