@@ -1,0 +1,33 @@
+# Collects the records from each Jane to the next John. Stop it with Ctrl-C.
+#
+#   fluent-bit -e build/flb-filter_transaction.so \
+#     -c conf/examples/transaction-start-end.yaml
+
+pipeline:
+  inputs:
+    - name: dummy
+      tag: people
+      dummy: |
+        {"first":"Jane","last":"Doe"}
+        {"first":"John","last":"Doe"}
+        {"first":"Jane","last":"Doe"}
+        {"first":"John","last":"Doe"}
+      samples: 1
+
+  filters:
+    - name: transaction
+      match: people
+      start:
+        - first
+        - Jane
+      end:
+        - first
+        - John
+      marker:
+        - marker
+
+  outputs:
+    - name: stdout
+      match: "*"
+      format: json_lines
+      json_date_key: false
