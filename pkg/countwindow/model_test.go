@@ -38,27 +38,22 @@ type model struct {
 	tag, keysField, sizeField, windowField        string
 	within, cooldown                              time.Duration
 
-	keys []*modelKey // oldest first
-	uses int
+	keys []*modelKey     // oldest first
 	out  map[string]bool // the ids of the records that have gone on or been in a window
 }
 
 type modelKey struct {
-	name         string
-	records      []ot.Input
-	cooling      bool
-	seen, latest time.Duration
-	use          int
-}
-
-func (m *model) byUse() []*modelKey {
-	return slices.SortedFunc(slices.Values(m.keys), func(a, b *modelKey) int { return a.use - b.use })
+	name    string
+	records []ot.Input
+	cooling bool
+	latest  time.Duration
+	ot.Use
 }
 
 func (m *model) Tick(now time.Duration) {
 	m.Now = now
-	for _, k := range m.byUse() {
-		if k.cooling && now-k.seen > m.cooldown || !k.cooling && m.within > 0 && now-k.seen > m.within {
+	for _, k := range ot.ByUse(m.keys) {
+		if k.cooling && now-k.Seen > m.cooldown || !k.cooling && m.within > 0 && now-k.Seen > m.within {
 			m.forget(k)
 		}
 	}
@@ -112,8 +107,7 @@ func (m *model) keyOf(in ot.Input) *modelKey {
 	if at < 0 {
 		at, m.keys = len(m.keys), append(m.keys, &modelKey{name: name})
 	}
-	m.uses++
-	m.keys[at].seen, m.keys[at].use = m.Now, m.uses
+	m.Touch(&m.keys[at].Use)
 	return m.keys[at]
 }
 
@@ -143,8 +137,8 @@ func (m *model) release(k *modelKey) {
 
 // evict takes the least recently used key. Among those of one instant, a window goes before a cooldown.
 func (m *model) evict() {
-	keys := m.byUse()
-	at := slices.IndexFunc(keys, func(k *modelKey) bool { return k.seen == keys[0].seen && !k.cooling })
+	keys := ot.ByUse(m.keys)
+	at := slices.IndexFunc(keys, func(k *modelKey) bool { return k.Seen == keys[0].Seen && !k.cooling })
 	m.forget(keys[max(at, 0)])
 }
 

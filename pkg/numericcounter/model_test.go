@@ -76,14 +76,13 @@ type model struct {
 
 	groups    []*modelGroup
 	from, end time.Duration // of the interval, under clock arrival
-	uses      int
 }
 
 type modelGroup struct {
 	end        time.Duration // under clock event
 	tag, value string
 	records    []ot.Input
-	use        int
+	ot.Use
 }
 
 func (m *model) endOf(at time.Duration) time.Duration {
@@ -95,7 +94,7 @@ func isSilent(g *modelGroup) bool { return len(g.records) == 0 }
 func (m *model) Tick(now time.Duration) {
 	if m.Now = now; m.byEvent {
 		for end, groups := range m.intervals() {
-			if now >= end && !slices.ContainsFunc(groups, func(g *modelGroup) bool { return now-g.records[len(g.records)-1].Arrived < m.lateness }) {
+			if now >= end && !slices.ContainsFunc(groups, func(g *modelGroup) bool { return now-g.Seen < m.lateness }) {
 				m.report(groups, end, m.interval)
 				m.groups = slices.DeleteFunc(m.groups, func(g *modelGroup) bool { return g.end == end })
 			}
@@ -145,8 +144,8 @@ func (m *model) Record(in ot.Input) {
 		g.value = cmp.Or(in.Get("k"), "null")
 	}
 	g = m.place(g)
-	m.uses++
-	g.records, g.use = append(g.records, in), m.uses
+	m.Touch(&g.Use)
+	g.records = append(g.records, in)
 }
 
 // place returns the group that is like the given one, adding it if there is room.
@@ -157,7 +156,7 @@ func (m *model) place(g *modelGroup) *modelGroup {
 		}
 	}
 	for g.tag != "_overflow" && len(m.groups) >= m.maxKeys {
-		idlest := slices.MinFunc(m.groups, func(a, b *modelGroup) int { return a.use - b.use })
+		idlest := ot.ByUse(m.groups)[0]
 		if !isSilent(idlest) {
 			return m.place(&modelGroup{tag: "_overflow", value: `"_overflow"`})
 		}

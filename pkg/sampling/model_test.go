@@ -45,7 +45,6 @@ type model struct {
 	units    map[string]*modelUnit
 	shared   modelUnit
 	requests []*modelRequest // oldest first
-	uses     int
 
 	// Only bounds are promised once a unit is over its budget.
 	overBudget bool
@@ -59,29 +58,25 @@ type countedRecord struct {
 }
 
 type modelUnit struct {
-	count, inMinute   int
-	pending, weight   float64
-	minuteStart, seen time.Duration
-	use               int
-	nths              []time.Duration
+	count, inMinute int
+	pending, weight float64
+	minuteStart     time.Duration
+	ot.Use
+	nths []time.Duration
 }
 
 type modelRequest struct {
-	id           string
-	records      []ot.Input
-	kept         bool
-	seen, latest time.Duration
-	use          int
-}
-
-func (m *model) byUse() []*modelRequest {
-	return slices.SortedFunc(slices.Values(m.requests), func(a, b *modelRequest) int { return a.use - b.use })
+	id      string
+	records []ot.Input
+	kept    bool
+	latest  time.Duration
+	ot.Use
 }
 
 func (m *model) Tick(now time.Duration) {
 	m.Now = now
-	for _, q := range m.byUse() {
-		if now-q.seen > m.hold {
+	for _, q := range ot.ByUse(m.requests) {
+		if now-q.Seen > m.hold {
 			m.decide(q)
 		}
 	}
@@ -111,7 +106,6 @@ func (m *model) Record(in ot.Input) {
 	if in.Excluded || m.keepInput && m.tagFor(in.Tag) == in.Tag {
 		return
 	}
-	m.uses++
 	kept, id := m.keeps && in.Key("status") == "503", in.Key("request")
 	hashed := m.hashes && id != "" && id != "-"
 	switch {
@@ -125,7 +119,7 @@ func (m *model) Record(in ot.Input) {
 		m.sample(in, max(in.Weight("w"), float64(m.interval)))
 	}
 	if len(m.units)+len(m.requests) > m.maxKeys {
-		m.giveUp(m.byUse()[0])
+		m.giveUp(ot.ByUse(m.requests)[0])
 	}
 }
 
@@ -136,11 +130,11 @@ func (m *model) unitOf(in ot.Input) *modelUnit {
 		room = (room + 1) / 2
 	}
 	if m.units[name] == nil && len(m.units) == room {
-		idlest := slices.MinFunc(slices.Collect(maps.Keys(m.units)), func(a, b string) int { return m.units[a].use - m.units[b].use })
-		if m.Now-m.units[idlest].seen <= 10*time.Minute {
+		idlest := ot.ByUse(slices.Collect(maps.Values(m.units)))[0]
+		if m.Now-idlest.Seen <= 10*time.Minute {
 			return &m.shared
 		}
-		delete(m.units, idlest)
+		maps.DeleteFunc(m.units, func(_ string, u *modelUnit) bool { return u == idlest })
 	}
 	if m.units[name] == nil {
 		m.units[name] = &modelUnit{}
@@ -153,7 +147,8 @@ func (m *model) count(in ot.Input) {
 	if u.count == 0 || m.Now-u.minuteStart >= time.Minute {
 		u.minuteStart, u.inMinute = m.Now, 0
 	}
-	u.count, u.inMinute, u.seen, u.use = u.count+1, u.inMinute+1, m.Now, m.uses
+	m.Touch(&u.Use)
+	u.count, u.inMinute = u.count+1, u.inMinute+1
 	u.pending, u.weight = u.pending+in.Weight("w"), u.weight+in.Weight("w")
 	m.counted[in.Key("id")] = countedRecord{u, m.tagFor(in.Tag), in.Arrived}
 	if u.inMinute > m.minimum {
@@ -176,7 +171,8 @@ func (m *model) holdBack(in ot.Input, id string, kept bool) {
 		m.requests = append(m.requests, &modelRequest{id: id, latest: in.EventTime})
 	}
 	q := m.requests[slices.IndexFunc(m.requests, isIt)]
-	q.records, q.seen, q.use, q.latest = append(q.records, in), m.Now, m.uses, max(q.latest, in.EventTime)
+	m.Touch(&q.Use)
+	q.records, q.latest = append(q.records, in), max(q.latest, in.EventTime)
 	if q.kept = q.kept || kept; q.kept {
 		m.release(q, 0)
 	}
@@ -231,7 +227,8 @@ func (m *model) Verify(t ot.T, got []ot.Output) {
 			continue
 		}
 		u := counted.unit
-		if passed[u] = append(passed[u], counted.arrived); mostInAMinute(passed[u]) > 2*m.budget {
+		passed[u] = append(passed[u], counted.arrived)
+		if slices.Sort(passed[u]); mostInAMinute(passed[u]) > 2*m.budget {
 			t.Fatalf("%v is over twice the budget:\n%s", o, ot.Describe(got))
 		}
 		if weight, _ := o.Fields()["w"].(float64); m.weighs {

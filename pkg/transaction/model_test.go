@@ -58,19 +58,14 @@ type model struct {
 	merge, tag, endOfDocument              string
 
 	open []*modelKey // in the order of their first records
-	uses int
 }
 
 // modelKey has no records while it waits to continue after a limit.
 type modelKey struct {
-	name, tag    string
-	records      []ot.Input
-	seen, latest time.Duration
-	use          int
-}
-
-func (m *model) byUse() []*modelKey {
-	return slices.SortedFunc(slices.Values(m.open), func(a, b *modelKey) int { return a.use - b.use })
+	name, tag string
+	records   []ot.Input
+	latest    time.Duration
+	ot.Use
 }
 
 func (m *model) Tick(now time.Duration) {
@@ -79,9 +74,9 @@ func (m *model) Tick(now time.Duration) {
 		do func()
 	}
 	var events []event
-	for _, k := range m.byUse() {
+	for _, k := range ot.ByUse(m.open) {
 		if m.timeout > 0 {
-			events = append(events, event{k.seen + m.timeout, func() { m.close(k, "timeout") }})
+			events = append(events, event{k.Seen + m.timeout, func() { m.close(k, "timeout") }})
 		}
 	}
 	for _, k := range m.open {
@@ -138,8 +133,8 @@ func (m *model) Record(in ot.Input) {
 		k = &modelKey{name: name, tag: in.Tag}
 		m.open = append(m.open, k)
 	}
-	m.uses++
-	k.records, k.seen, k.use = append(k.records, in), m.Now, m.uses
+	m.Touch(&k.Use)
+	k.records = append(k.records, in)
 	if _, k.latest = ot.Span(k.records); m.keepInput {
 		m.Pass(in)
 	}
@@ -149,7 +144,7 @@ func (m *model) Record(in ot.Input) {
 		m.cut(k, "max_records")
 	}
 	if len(m.open) > m.maxKeys {
-		m.close(m.byUse()[0], "evicted")
+		m.close(ot.ByUse(m.open)[0], "evicted")
 	}
 }
 

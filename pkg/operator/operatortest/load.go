@@ -28,7 +28,7 @@ func AccessChunks() (chunks [][]byte) {
 		for i := range chunkRecords {
 			client := (c*chunkRecords + i) % 2000
 			bodies = append(bodies, fmt.Sprintf(`{"client":"10.0.%d.%d","method":"GET","path":"/shop/items/%06d/reviews",`+
-				`"status":%d,"size":%d,"duration":%.3f,"request":"%016x%016x","phase":%q,"referer":"https://shop.example/",`+
+				`"status":%d,"size":%d,"duration":%.3f,"request":"%016x%016x","phase":%q,"referer":"https://shop.example/search?q=garden+hose&p=2",`+
 				`"agent":"Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"}`,
 				client/256, client%256, random.IntN(1e6), []int{200, 200, 200, 304, 404, 500}[random.IntN(6)],
 				random.IntN(1<<random.IntN(25)), random.ExpFloat64()/10,

@@ -101,6 +101,26 @@ type Model interface {
 type Expected struct {
 	Now  time.Duration
 	Want []Output
+	uses int
+}
+
+// Use is when a model's group was last used. Groups embed it.
+type Use struct {
+	Seen  time.Duration
+	order int
+}
+
+func (u *Use) place() int { return u.order }
+
+// Touch makes a group the most recently used.
+func (e *Expected) Touch(u *Use) {
+	e.uses++
+	*u = Use{e.Now, e.uses}
+}
+
+// ByUse returns a copy of the groups, with the least recently used first.
+func ByUse[G interface{ place() int }](groups []G) []G {
+	return slices.SortedFunc(slices.Values(groups), func(a, b G) int { return a.place() - b.place() })
 }
 
 // Pass expects a record to go on unchanged.
