@@ -31,7 +31,6 @@ type windower struct {
 	result  resultWriter
 
 	key        []byte
-	times      []int64
 	members    []record.Entry
 	missingKey []*record.Flaw // by key field
 }
@@ -116,7 +115,7 @@ func (w *windower) release(now operator.Now, win *window, out operator.Emitter) 
 	w.result.write(w.members, out)
 	out.Settle(operator.Absorbed, absorbed)
 	if w.purgeSize < w.size {
-		w.retain(win, func(place int) bool { return place >= w.purgeSize })
+		w.retain(win, func(place int, _ int64) bool { return place >= w.purgeSize })
 		return
 	}
 	if w.cooldown > 0 {
@@ -126,34 +125,21 @@ func (w *windower) release(now operator.Now, win *window, out operator.Emitter) 
 }
 
 // narrow makes room for a record at the given event time: those too far from
-// it leave, and then the earliest arrivals until the rest fit in within.
+// it leave. The rest spanned no more than within before, and so still do with it.
 func (w *windower) narrow(win *window, at int64, out operator.Emitter) {
 	limit := int64(w.within)
 	if max(win.Value.latest, at)-min(win.Value.earliest, at) <= limit {
 		return
 	}
-	w.times = w.times[:0]
-	for held := range win.Records() {
-		w.times = append(w.times, held.EventTime)
-	}
-	isNear := func(place int) bool { return max(w.times[place]-at, at-w.times[place]) <= limit }
-	first, earliest, latest := len(w.times), at, at
-	for ; first > 0; first-- {
-		if isNear(first - 1) {
-			if earliest, latest = min(earliest, w.times[first-1]), max(latest, w.times[first-1]); latest-earliest > limit {
-				break
-			}
-		}
-	}
-	stays := func(place int) bool { return place >= first && isNear(place) }
-	w.sendOnLeavers(win, stays, out)
-	w.retain(win, stays)
+	isNear := func(_ int, eventTime int64) bool { return max(eventTime-at, at-eventTime) <= limit }
+	w.sendOnLeavers(win, isNear, out)
+	w.retain(win, isNear)
 }
 
-func (w *windower) retain(win *window, stays func(place int) bool) {
+func (w *windower) retain(win *window, stays func(place int, eventTime int64) bool) {
 	win.Value = extent{}
 	w.windows.Retain(win, func(place int, held keyed.Held) bool {
-		if !stays(place) {
+		if !stays(place, held.EventTime) {
 			return false
 		}
 		win.Value.add(held.EventTime)
@@ -162,11 +148,11 @@ func (w *windower) retain(win *window, stays func(place int) bool) {
 }
 
 // sendOnLeavers sends on the records that leave without having gone on or been in a window.
-func (w *windower) sendOnLeavers(win *window, stays func(place int) bool, out operator.Emitter) {
+func (w *windower) sendOnLeavers(win *window, stays func(place int, eventTime int64) bool, out operator.Emitter) {
 	w.members = w.members[:0]
 	place := 0
 	for held := range win.Records() {
-		if !held.Settled() && !stays(place) {
+		if !held.Settled() && !stays(place, held.EventTime) {
 			w.members = append(w.members, held.Entry)
 		}
 		place++
@@ -183,7 +169,7 @@ func (w *windower) sendOnLeavers(win *window, stays func(place int) bool, out op
 }
 
 func (w *windower) empty(win *window, out operator.Emitter) {
-	w.sendOnLeavers(win, func(int) bool { return false }, out)
+	w.sendOnLeavers(win, func(int, int64) bool { return false }, out)
 	w.windows.Remove(win)
 }
 

@@ -110,7 +110,7 @@ func TestWithinLetsDistantRecordsLeave(t *testing.T) {
 	in.Expect(`window.a {"size":3,"window":[{"s":130},{"s":161},{"s":190}]}`)
 }
 
-func TestWithinDropsTheEarliestArrivalOfTwoThatAreBothNear(t *testing.T) {
+func TestWithinHoldsWhenTimeRunsBackwards(t *testing.T) {
 	in := startResults(t, "size 3; within 1m")
 	feedAtSeconds(in, 200, 150, 130, 140)
 	in.Expect(`window.a {"size":3,"window":[{"s":150},{"s":130},{"s":140}]}`)
