@@ -64,3 +64,12 @@ func TestRecordThatCannotBeHeldPassesAtOnce(t *testing.T) {
 		t.Errorf("got %+v", in.Totals())
 	}
 }
+
+func TestHeldCopiesStayCopiesWhenThePrefixIsRemoved(t *testing.T) {
+	options := holding + "; keep_input true" + ot.StoreOption(t)
+	in := ot.Start(t, Definition, options+"; add_prefix s")
+	in.Feed("a", `{"id":"req-3"}`)
+	in.RestartWith(options)
+	in.Wait(time.Minute)
+	in.Expect(`a {"id":"req-3"}`, `s.a {"id":"req-3"}`)
+}
