@@ -34,15 +34,15 @@ type EntryImage struct {
 
 // Reserve empties the image and readies memory for the next copy. It writes to
 // new memory, so that the page faults are taken here and not under the lock.
-func (im *Image) Reserve(keys, size int) {
+func (im *Image) Reserve(room Extent) {
 	im.Numbers, im.Tables = nil, im.Tables[:0]
-	im.arena = reserve(im.arena, size, 1)
-	im.numbers = reserve(im.numbers, 8*keys, 1)
-	im.entries = reserve(im.entries, keys, EntryImage{Serial: 1})
+	im.arena = reserve(im.arena, room.Bytes, 1)
+	im.numbers = reserve(im.numbers, room.Numbers, 1)
+	im.entries = reserve(im.entries, room.Entries, EntryImage{Serial: 1})
 }
 
 func reserve[T any](old []T, n int, filler T) []T {
-	if n <= cap(old) && cap(old) <= 4*n {
+	if n+n/32 <= cap(old) && cap(old) <= 4*n { // with room for what comes before the copy
 		return old[:0]
 	}
 	fresh := make([]T, n+n/16)
@@ -95,22 +95,32 @@ func (m *Mirror) Restoring() bool { return m.restoring }
 // Require fails the restore unless ok.
 func (m *Mirror) Require(ok bool) { m.failed = m.failed || !ok }
 
-// Int mirrors an integer.
-func Int[I ~int | ~int64](m *Mirror, i *I) {
-	if !m.restoring {
-		m.image.Numbers = append(m.image.Numbers, int64(*i))
-		return
+// next returns the next saved number.
+func (m *Mirror) next() (number int64) {
+	if len(m.unread) == 0 {
+		m.failed = true
+		return 0
 	}
-	if m.Require(len(m.unread) > 0); len(m.unread) > 0 {
-		*i, m.unread = I(m.unread[0]), m.unread[1:]
+	number, m.unread = m.unread[0], m.unread[1:]
+	return number
+}
+
+// Int mirrors an integer. It and Float are small enough to be inlined, which a save of millions needs.
+func Int[I ~int | ~int64](m *Mirror, i *I) {
+	if m.restoring {
+		*i = I(m.next())
+	} else {
+		m.image.Numbers = append(m.image.Numbers, int64(*i))
 	}
 }
 
 // Float mirrors a float.
 func Float(m *Mirror, f *float64) {
-	bits := int64(math.Float64bits(*f))
-	Int(m, &bits)
-	*f = math.Float64frombits(uint64(bits))
+	if m.restoring {
+		*f = math.Float64frombits(uint64(m.next()))
+	} else {
+		m.image.Numbers = append(m.image.Numbers, int64(math.Float64bits(*f)))
+	}
 }
 
 // Bool mirrors a boolean.
@@ -119,8 +129,9 @@ func Bool(m *Mirror, b *bool) {
 	if *b {
 		bit = 1
 	}
-	Int(m, &bit)
-	*b = bit != 0
+	if Int(m, &bit); m.restoring {
+		*b = bit != 0
+	}
 }
 
 // Length mirrors the length of a slice, whose items the caller then mirrors.

@@ -17,6 +17,8 @@ const (
 	releaseStep = 1 << 20
 	// longestWait is the most that passes between ticks, whatever is due.
 	longestWait = time.Second
+	// savePoll is how often a report that waits for a save is looked at.
+	savePoll = 5 * time.Millisecond
 )
 
 // Tick releases what is due and delivers what waits. It returns how soon it
@@ -95,7 +97,8 @@ func (r *Runner) releaseAndDeliver(step func() bool, send Send) (err error) {
 // deliver is called with the lock held, and gives it up for each send.
 func (r *Runner) deliver(send Send) (err error) {
 	// What other goroutines add meanwhile waits for the next call, so that this one ends.
-	for count := len(r.queue.waiting()); send != nil && err == nil && count > 0 && r.mayLeave(); count-- {
+	count := len(r.queue.waiting())
+	for ; send != nil && err == nil && count > 0 && r.mayLeave(); count-- {
 		batch := r.queue.waiting()[0]
 		r.queue.seal(batch)
 		r.mu.Unlock()
@@ -103,14 +106,18 @@ func (r *Runner) deliver(send Send) (err error) {
 		err = send(batch)
 		took := time.Since(start)
 		r.mu.Lock()
-		if r.dirty = true; err == nil {
+		if r.blocked = err != nil; err == nil {
+			r.dirty = true
 			r.totals.Out += int64(batch.Records)
 			r.totals.SendTime += took
 			r.queue.pop()
 		}
 	}
-	if r.blocked = send == nil || err != nil; r.blocked {
+	if send == nil || err != nil {
+		r.blocked = true
 		r.returnToSaves()
+	} else if count == 0 {
+		r.blocked = false
 	}
 	// Results that cannot leave count toward the limit. Evicting only adds to
 	// them, so half of it stays for the state.
@@ -122,8 +129,11 @@ func (r *Runner) deliver(send Send) (err error) {
 
 // wait returns how soon Tick has work.
 func (r *Runner) wait() time.Duration {
-	if r.queue.records > 0 && !r.blocked {
+	longest := longestWait
+	if waiting := r.queue.waiting(); len(waiting) > 0 && waiting[0].leavesAfter != 0 {
+		longest = savePoll
+	} else if len(waiting) > 0 && !r.blocked {
 		return 0
 	}
-	return max(0, min(r.operator.Due(r.now), r.now.Steady+longestWait)-r.now.Steady)
+	return min(max(r.due(), r.now.Steady), r.now.Steady+longest) - r.now.Steady
 }

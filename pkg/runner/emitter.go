@@ -12,6 +12,10 @@ type emitter struct {
 	queue  *queue
 	totals *metrics.Totals
 	warn   func(message string)
+	// queuesResults keeps results out of the chunk, since they must wait for a save.
+	queuesResults bool
+	// metDeep is set once a record was too deep for Fluent Bit. Only then can a result be.
+	metDeep bool
 
 	// The chunk being filtered. Until something changes, nothing is copied:
 	// chunk[:unchanged] is what has gone on.
@@ -49,6 +53,7 @@ func (e *emitter) endChunk(reader *record.Reader, replace func([]byte)) {
 
 func (e *emitter) beginRecord(r *record.Record, end int) {
 	e.current, e.currentEnd, e.kept, e.keptInline = r, end, false, false
+	e.metDeep = e.metDeep || e.form == Filter && r.Malformed == nil && r.DeeperThan(record.HostMaxDepth)
 }
 
 // endRecord counts the record's fate.
@@ -98,6 +103,10 @@ func (e *emitter) Choose() {
 	e.kept = true
 	r := e.current
 	undecodable := e.form == Filter && (r.Malformed != nil || r.DeeperThan(record.HostMaxDepth))
+	if r.Malformed == record.ErrCut && e.form != Processor {
+		e.queue.addCut(r.Tag, r.Raw, undecodable)
+		return
+	}
 	if !e.filtering || undecodable {
 		e.queue.add(r.Tag, r.Group, r.Raw, undecodable)
 		return
@@ -111,8 +120,9 @@ func (e *emitter) Choose() {
 }
 
 func (e *emitter) Emit(tag, group, entry []byte) {
-	if !e.filtering || string(tag) != string(e.tag) {
-		e.queue.add(tag, group, entry, false)
+	undecodable := e.metDeep && record.Value(entry).DeeperThan(1+record.HostMaxDepth)
+	if !e.filtering || e.queuesResults || undecodable || string(tag) != string(e.tag) {
+		e.queue.add(tag, group, entry, undecodable)
 		return
 	}
 	e.totals.Out++

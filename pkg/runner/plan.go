@@ -153,10 +153,10 @@ func (p *Plan) checkPaths() error {
 	if info, err := os.Stat(p.StoreFile); err == nil && !info.Mode().IsRegular() || strings.HasSuffix(p.StoreFile, "/") {
 		return p.given.Errorf("store_file", "is not a regular file; name a file in a folder that can be written")
 	}
-	for option, folder := range map[string]string{"store_file": filepath.Dir(p.StoreFile), "stats_dir": p.StatsDir} {
-		if p.given.Has(option) {
-			if err := checkWritable(folder); err != nil {
-				return p.given.Errorf(option, "%v; choose a folder that this user can write", err)
+	for _, path := range []struct{ option, folder string }{{"store_file", filepath.Dir(p.StoreFile)}, {"stats_dir", p.StatsDir}} {
+		if p.given.Has(path.option) {
+			if err := checkWritable(path.folder); err != nil {
+				return p.given.Errorf(path.option, "%v; choose a folder that this user can write", err)
 			}
 		}
 	}

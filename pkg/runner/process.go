@@ -16,7 +16,7 @@ func (r *Runner) Process(tag, chunk []byte, replace func([]byte)) time.Duration 
 	r.readClock()
 	r.lap()
 	r.out.beginChunk(tag, chunk)
-	if r.replay == nil && r.isDue() {
+	if r.replay == nil && r.due() <= r.now.Steady {
 		r.release(r.expireOne, noLimit)
 		r.totals.WorkTime += r.lap()
 	}

@@ -53,6 +53,13 @@ func (q *queue) add(tag, group, entry []byte, alone bool) {
 	}
 }
 
+// addCut ends the batch with the rest of a cut chunk, which would swallow any bytes put after it.
+func (q *queue) addCut(tag, rest []byte, alone bool) {
+	if q.add(tag, nil, rest, alone); q.last != nil {
+		q.seal(q.last)
+	}
+}
+
 func (q *queue) batchFor(tag []byte, alone bool) *Batch {
 	if b := q.last; b != nil && b.Alone == alone && string(b.Tag) == string(tag) {
 		return b

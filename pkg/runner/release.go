@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"strings"
+	"time"
 
 	"weir/pkg/operator"
 )
@@ -30,10 +31,18 @@ func (r *Runner) release(step func() bool, limit int) (more bool) {
 	return true
 }
 
-func (r *Runner) isDue() bool { return r.operator.Due(r.now) <= r.now.Steady }
+// due is for callers outside release. After a panic it says now, so that release meets the panic and contains it.
+func (r *Runner) due() (at time.Duration) {
+	defer func() {
+		if recover() != nil {
+			at = r.now.Steady
+		}
+	}()
+	return r.operator.Due(r.now)
+}
 
 func (r *Runner) expireOne() bool {
-	due := r.isDue()
+	due := r.operator.Due(r.now) <= r.now.Steady
 	if due {
 		r.operator.Expire(r.now, &r.out)
 	}

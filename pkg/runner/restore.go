@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"weir/pkg/config"
@@ -71,7 +72,8 @@ func (r *Runner) restore(snapshot *store.Snapshot) (err error) {
 	if snapshot.Plugin != r.plan.definition.Name {
 		return fmt.Errorf("it belongs to the plugin %q", snapshot.Plugin)
 	}
-	if snapshot.Steady < 0 || snapshot.Steady > latestSteady+longestStep {
+	isEmpty := func(batch store.Batch) bool { return batch.Records < 1 }
+	if snapshot.Steady < 0 || snapshot.Steady > latestSteady+longestStep || snapshot.Held < 0 || slices.ContainsFunc(snapshot.Queue, isEmpty) {
 		return keyed.ErrImage
 	}
 	request := Request{Definition: r.plan.definition, Form: r.plan.form}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"sync"
 	"time"
 
@@ -50,26 +51,36 @@ func (r *Runner) save() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	r.mu.Lock()
-	dirty, keys, size := r.dirty, r.budget.Keys, r.budget.Bytes+r.queue.bytes
+	dirty, room := r.dirty, r.budget.Extent()
+	room.Bytes += r.queue.bytes
 	r.mu.Unlock()
 	if !dirty {
 		return nil
 	}
-	s.image.Reserve(keys, size)
-	err := s.file.Save(r.snapshot(&s.image))
+	s.image.Reserve(room)
+	snapshot, err := r.snapshot(&s.image)
+	if err == nil {
+		err = s.file.Save(snapshot)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s.finished, r.dirty = s.begun, r.dirty || err != nil
 	return err
 }
 
-func (r *Runner) snapshot(image *keyed.Image) *store.Snapshot {
+func (r *Runner) snapshot(image *keyed.Image) (snapshot *store.Snapshot, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.reportPanic(cause)
+			err = errors.New("the state could not be copied")
+		}
+	}()
 	r.readClock()
 	r.saver.begun++
 	r.dirty = false
-	snapshot := &store.Snapshot{Plugin: r.plan.definition.Name, Steady: r.now.Steady, Held: r.totals.Held, State: image}
+	snapshot = &store.Snapshot{Plugin: r.plan.definition.Name, Steady: r.now.Steady, Held: r.totals.Held, State: image}
 	for _, property := range r.plan.given.Properties() {
 		snapshot.Options = append(snapshot.Options, [2]string{property.Key, property.Value})
 	}
@@ -81,7 +92,7 @@ func (r *Runner) snapshot(image *keyed.Image) *store.Snapshot {
 			})
 		}
 	}
-	return snapshot
+	return snapshot, nil
 }
 
 // mayLeave reports whether the first batch may be delivered. A report that
@@ -93,15 +104,15 @@ func (r *Runner) mayLeave() bool {
 	}
 	first := r.queue.waiting()[0]
 	if first.leavesAfter == 0 {
-		for _, batch := range r.queue.waiting() {
+		leaving := r.queue.waiting()
+		if r.blocked {
+			leaving = leaving[:1] // it may well fail again, and a crash meanwhile loses what the file lacks
+		}
+		for _, batch := range leaving {
 			r.queue.seal(batch)
 			batch.leavesAfter = r.saver.begun + 1
 		}
-		r.dirty = true
-		select {
-		case r.saver.hurry <- struct{}{}:
-		default:
-		}
+		r.saveSoon()
 	}
 	if r.stopping && first.leavesAfter > r.saver.finished {
 		r.mu.Unlock()
@@ -117,7 +128,17 @@ func (r *Runner) returnToSaves() {
 		if batch.leavesAfter == 0 {
 			break
 		}
-		batch.leavesAfter, r.dirty = 0, true
+		batch.leavesAfter = 0
+		r.saveSoon()
+	}
+}
+
+// saveSoon starts a save without waiting for store_interval. The lock is held.
+func (r *Runner) saveSoon() {
+	r.dirty = true
+	select {
+	case r.saver.hurry <- struct{}{}:
+	default:
 	}
 }
 
@@ -129,12 +150,16 @@ func (r *Runner) saveAtStop() bool {
 		return true
 	}
 	r.Report("store_file could not be written at the stop, so the state is delivered", err)
+	r.discardStore()
+	return false
+}
+
+func (r *Runner) discardStore() {
 	r.saver.writing.Lock()
 	defer r.saver.writing.Unlock()
 	if err := r.saver.file.Discard(); err != nil {
 		r.Report("the older store_file could not be removed, so the next start may repeat records", err)
 	}
-	return false
 }
 
 // saveForLastTime ends the saver's goroutine, and reports whether the file has the state.
@@ -143,6 +168,11 @@ func (r *Runner) saveForLastTime() bool {
 	<-r.saver.done
 	r.mu.Lock()
 	r.returnToSaves()
+	drained := r.draining
 	r.mu.Unlock()
-	return r.saveOrReport()
+	saved := r.saveOrReport()
+	if !saved && drained {
+		r.discardStore() // a save may have succeeded while the state was being delivered
+	}
+	return saved
 }

@@ -63,6 +63,9 @@ func (s *forwardSink) pack(tag, chunk []byte) (string, error) {
 	option := forwardOption{Chunk: base64.StdEncoding.EncodeToString(id[:])}
 	s.entries.Trim()
 	s.reader.Records(tag, chunk, func(r *record.Record) {
+		if r.BodyAt == 0 {
+			return // the receiver would refuse the whole message, at every try
+		}
 		option.Size++
 		// Metadata is Fluent Bit's extension, so entries without any go as the protocol has them.
 		entry := r.Raw

@@ -42,7 +42,7 @@ func ParseTarget(text string) (Target, error) {
 			address += ":" + defaultForwardPort
 		}
 		host, port, _ := net.SplitHostPort(address)
-		if number, err := strconv.ParseUint(port, 10, 16); err == nil && number > 0 && host != "" {
+		if number, err := strconv.ParseUint(port, 10, 16); err == nil && number > 0 && host != "" && !strings.ContainsAny(host, "/@? ") {
 			return Target{"tcp", address}, nil
 		}
 	}

@@ -1,0 +1,277 @@
+package runner_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"weir/pkg/countwindow"
+	"weir/pkg/numericcounter"
+	"weir/pkg/operator"
+	"weir/pkg/operator/operatortest"
+	"weir/pkg/record/recordtest"
+	"weir/pkg/runner"
+	"weir/pkg/store"
+	"weir/pkg/transaction"
+)
+
+// storeFile is the path of a store_file.
+type storeFile string
+
+func newStoreFile(t operatortest.T) storeFile {
+	return storeFile(strings.TrimPrefix(operatortest.StoreOption(t), "; store_file "))
+}
+
+func (f storeFile) start(t operatortest.T, definition operator.Definition, options string) *operatortest.Instance {
+	t.Helper()
+	return operatortest.StartAs(t, runner.Filter, definition, options+"; store_file "+string(f))
+}
+
+func (f storeFile) read(t testing.TB) []byte {
+	t.Helper()
+	data, err := os.ReadFile(string(f))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func (f storeFile) write(t testing.TB, data []byte) {
+	t.Helper()
+	if err := os.WriteFile(string(f), data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// snapshot returns what a crash at this instant would leave.
+func (f storeFile) snapshot(t *testing.T) *store.Snapshot {
+	t.Helper()
+	snapshot, err := store.Decode(f.read(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return snapshot
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(10 * time.Second); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+const batchOfThree = "size 3; keep_input false"
+
+// withTwoHeld returns a file in which count_window holds two records.
+func withTwoHeld(t *testing.T) storeFile {
+	file := newStoreFile(t)
+	in := file.start(t, countwindow.Definition, batchOfThree)
+	in.Feed("app", `{"secret":1}`, `{"secret":2}`)
+	in.Stop()
+	in.Expect()
+	closeInstance(in)
+	return file
+}
+
+func TestStateResumesUnderOptionsThatCountAlike(t *testing.T) {
+	in := withTwoHeld(t).start(t, countwindow.Definition, batchOfThree+"; tag new; max_keys 5")
+	in.Feed("app", `{"secret":3}`)
+	in.Expect(`new {"size":3,"window":[{"secret":1},{"secret":2},{"secret":3}]}`)
+}
+
+func TestStateIsDeliveredOnceUnderOptionsThatCountDifferently(t *testing.T) {
+	in := withTwoHeld(t).start(t, countwindow.Definition, "size 2; keep_input false")
+	in.Tick()
+	in.Expect(`app {"secret":1}`, `app {"secret":2}`)
+	in.Restart(0)
+	in.Expect()
+	expectProblem(t, in, "its state is delivered")
+}
+
+func TestAStartThatNeverRanLeavesTheFile(t *testing.T) {
+	for _, options := range []string{batchOfThree, "size 2"} {
+		file := withTwoHeld(t)
+		before, _ := os.Stat(string(file))
+		closeInstance(file.start(t, countwindow.Definition, options))
+		if after, err := os.Stat(string(file)); err != nil || !os.SameFile(before, after) || !after.ModTime().Equal(before.ModTime()) {
+			t.Errorf("%s: the file was replaced (%v)", options, err)
+		}
+	}
+}
+
+func TestAFileThatCannotBeUsedIsSetAside(t *testing.T) {
+	for logged, spoil := range map[string]func([]byte) []byte{
+		"wrong checksum":                       func(data []byte) []byte { return data[:len(data)-9] },
+		"its format is version 2":              func(data []byte) []byte { data[7] = 2; return data },
+		"not a Weir store file":                func([]byte) []byte { return nil },
+		`belongs to the plugin "count_window"`: func(data []byte) []byte { return data },
+	} {
+		file := withTwoHeld(t)
+		spoiled := spoil(file.read(t))
+		file.write(t, spoiled)
+		in := file.start(t, transaction.Definition, "group_by k")
+		expectProblem(t, in, logged)
+		aside, _ := filepath.Glob(string(file) + ".unreadable-*")
+		if totals := in.Totals(); len(aside) != 1 || !bytes.Equal(storeFile(aside[0]).read(t), spoiled) || totals.HeldBytes != 0 || totals.Errors != 1 {
+			t.Errorf("%s: set aside as %q, with %+v", logged, aside, totals)
+		}
+		in.Feed("app", `{"k":1}`)
+		if in.Restart(0); in.Totals().Restored != 1 {
+			t.Errorf("%s: the new file gives %+v", logged, in.Totals())
+		}
+	}
+}
+
+func TestARunningInstanceLocksItsFile(t *testing.T) {
+	file := newStoreFile(t)
+	file.start(t, transaction.Definition, "group_by k")
+	if _, err := store.Open(string(file), 0, func() {}); err == nil || !strings.Contains(err.Error(), "locked") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTimeStoppedCountsTowardNoTimeout(t *testing.T) {
+	in := newStoreFile(t).start(t, transaction.Definition, "group_by k; timeout 30s")
+	in.Feed("app", `{"k":1}`)
+	in.Wait(20 * time.Second)
+	in.Restart(1000 * time.Hour)
+	in.Wait(9 * time.Second)
+	in.Expect()
+	in.Wait(2 * time.Second)
+	in.Expect(`app {"complete":true,"duration":0,"recs":[{"k":1}]}`)
+}
+
+func TestResultsThatCannotLeaveAreSavedAtAStop(t *testing.T) {
+	file := newStoreFile(t)
+	in := file.start(t, countwindow.Definition, "size 2")
+	process(in, "app", recordtest.Entries(`{"n":1}`, `{"n":2}`))
+	if err := in.Runner.Stop(down); !errors.Is(err, errDown) || !in.Saves() {
+		t.Errorf("got %v; saves: %v", err, in.Saves())
+	}
+	if closeInstance(in); in.Problems() != "" {
+		t.Error(in.Problems())
+	}
+	in = file.start(t, countwindow.Definition, "size 2")
+	in.Restart(0)
+	in.Restart(0)
+	in.Expect(`window.app {"size":2,"window":[{"n":1},{"n":2}]}`)
+}
+
+func TestAFailedSaveAtAStopDeliversAndRemovesTheOldFile(t *testing.T) {
+	file := withTwoHeld(t)
+	in := file.start(t, countwindow.Definition, batchOfThree)
+	// A folder that is not empty cannot be removed to make way for the temporary file.
+	if err := os.MkdirAll(string(file)+".tmp/full", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	in.Stop()
+	in.Expect(`app {"secret":1}`, `app {"secret":2}`)
+	expectProblem(t, in, "so the state is delivered")
+	closeInstance(in)
+	if _, err := os.Stat(string(file)); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the old file is still there (%v)", err)
+	}
+}
+
+const countLow = "count_key n; pattern1 low 0 10"
+
+// countAfterCrash returns the low counts that an instance would report, if it started from the file as it is now.
+func countAfterCrash(t *testing.T, file storeFile, options string) (count float64) {
+	copied := newStoreFile(t)
+	copied.write(t, file.read(t))
+	in := copied.start(t, numericcounter.Definition, options)
+	in.Freeze(time.Hour)
+	in.Tick()
+	for _, output := range in.Take() {
+		count += output.Fields()["app_low_count"].(float64)
+	}
+	return count
+}
+
+func TestAReportIsNotInTheFileWhenItIsDelivered(t *testing.T) {
+	// With the tag of the input, the report could also leave in a chunk.
+	const options = countLow + "; tag app; store_interval 1h"
+	file := newStoreFile(t)
+	in := file.start(t, numericcounter.Definition, options)
+	in.Feed("app", `{"n":1}`, `{"n":2}`)
+	if in.Restart(0); countAfterCrash(t, file, options) != 2 {
+		t.Fatal("the counts were not saved")
+	}
+	in.Freeze(time.Minute)
+	if uncounted := recordtest.Entries(`{}`); process(in, "app", uncounted) != uncounted {
+		t.Fatal("the report left in the chunk")
+	}
+	var d delivered
+	eventually(t, "the report is delivered", func() bool {
+		wait, err := in.Runner.Tick(func(batch *runner.Batch) error {
+			if count := countAfterCrash(t, file, options); count != 0 {
+				t.Errorf("a crash would report %v again", count)
+			}
+			return d.send(batch)
+		})
+		if err != nil || wait == 0 {
+			t.Fatalf("got %v, and a wait of %v", err, wait)
+		}
+		return len(d.chunks) > 0
+	})
+}
+
+func TestReportsStayInTheFileWhileTheOutputIsDown(t *testing.T) {
+	file := newStoreFile(t)
+	in := file.start(t, numericcounter.Definition, countLow+"; store_interval 1h")
+	for reports := 1; reports <= 3; reports++ {
+		process(in, "app", recordtest.Entries(`{"n":1}`))
+		in.Freeze(time.Minute)
+		eventually(t, "delivery is tried", func() bool {
+			_, err := in.Runner.Tick(func(*runner.Batch) error {
+				if missing := int(in.Totals().Queued) - len(file.snapshot(t).Queue); missing != 1 {
+					t.Errorf("%d of %d reports are missing from the file during a try", missing, reports)
+				}
+				return errDown
+			})
+			return err != nil
+		})
+		eventually(t, "the reports are back in the file", func() bool { return len(file.snapshot(t).Queue) == reports })
+	}
+}
+
+func TestConcurrentChunksWithSavesAndStatisticsLoseNothing(t *testing.T) {
+	const writers, chunks = 4, 200
+	file := newStoreFile(t)
+	in := file.start(t, countwindow.Definition, "size 7; keep_input false; key_fields k; tag out; store_interval 1ms; id w; stats_dir "+t.TempDir())
+	var feeding sync.WaitGroup
+	for writer := range writers {
+		feeding.Go(func() {
+			for chunk := range chunks {
+				process(in, "app", recordtest.Entries(fmt.Sprintf(`{"k":%d,"id":"r%d.%d"}`, chunk%5, writer, chunk)))
+				in.Totals()
+				time.Sleep(50 * time.Microsecond) // so that saves fall between the chunks
+			}
+		})
+	}
+	var d delivered
+	eventually(t, "all is taken in", func() bool {
+		_, err := in.Runner.Tick(d.send)
+		return err == nil && in.Totals().In == writers*chunks
+	})
+	feeding.Wait()
+	if err := in.Runner.Stop(d.send); err != nil {
+		t.Fatal(err)
+	}
+	closeInstance(in)
+	in = file.start(t, countwindow.Definition, "size 2") // which delivers the rest
+	all := d.all() + queued(t, in).all()
+	for i := range writers * chunks {
+		if id := recordtest.Pack(fmt.Sprintf(`"r%d.%d"`, i/chunks, i%chunks)); strings.Count(all, id) != 1 {
+			t.Fatalf("%q came out %d times", id, strings.Count(all, id))
+		}
+	}
+}
