@@ -46,52 +46,52 @@ func groupLines(input []syslogLine, key func(syslogLine) string) map[string][]sy
 	return groups
 }
 
-// checkDuration allows a millisecond, as Fluent Bit reads a fraction of a second through a float.
-func checkDuration(t *testing.T, milliseconds int64, group []syslogLine) {
+// checkTransactions requires one result for each group of lines, named by the key field.
+func checkTransactions[T any](t *testing.T, e *example, key string, groups map[string][]syslogLine, expect func([]syslogLine) T) {
 	t.Helper()
-	if len(group) == 0 {
-		return // equalByKey reports it
+	results := e.untilCount(len(groups))
+	got, want := map[string]T{}, map[string]T{}
+	for name, group := range groups {
+		want[name] = expect(group)
 	}
-	want := group[len(group)-1].at.Sub(group[0].at)
-	if (time.Duration(milliseconds)*time.Millisecond - want).Abs() > time.Millisecond {
-		t.Errorf("%q begins a transaction of %d ms, want %v", group[0].message, milliseconds, want)
+	for i, result := range decode[T](t, results.JSON()) {
+		fields := results[i].Fields()
+		name, _ := fields[key].(string)
+		got[name] = result
+		if group := groups[name]; group != nil {
+			// Fluent Bit reads a fraction of a second through a float, which can cost a millisecond.
+			duration, _ := fields["duration"].(float64)
+			if span := group[len(group)-1].at.Sub(group[0].at); (time.Duration(duration)*time.Millisecond - span).Abs() > time.Millisecond {
+				t.Errorf("%s lasts %v ms, want %v", name, duration, span)
+			}
+		}
 	}
+	equal(t, "results", len(results), len(want))
+	equalByKey(t, got, want)
 }
 
 func TestSSHDSessionsRecipe(t *testing.T) {
 	type record struct{ Message string }
 	type session struct {
-		Complete  bool
-		Host, PID string
-		Recs      []record
+		Complete bool
+		Host     string
+		Recs     []record
 	}
 	inBothTimeFormats(t, "recipes/sshd-sessions.conf", "auth.log", func(t *testing.T, e *example, input []syslogLine) {
-		groups := groupLines(input, func(line syslogLine) string { return line.pid })
-		got, want := map[string]session{}, map[string]session{}
-		for pid, group := range groups {
-			s := session{Complete: true, Host: "bastion", PID: pid}
+		byPID := groupLines(input, func(line syslogLine) string { return line.pid })
+		checkTransactions(t, e, "pid", byPID, func(group []syslogLine) session {
+			s := session{Complete: true, Host: "bastion"}
 			for _, line := range group {
 				s.Recs = append(s.Recs, record{line.message})
 			}
-			want[pid] = s
-		}
-		results := decode[struct {
-			session
-			Duration int64
-		}](t, e.untilCount(len(want)).JSON())
-		for _, r := range results {
-			got[r.PID] = r.session
-			checkDuration(t, r.Duration, groups[r.PID])
-		}
-		equal(t, "results", len(results), len(want))
-		equalByKey(t, got, want)
+			return s
+		})
 	})
 }
 
 func TestPostfixMailRecipe(t *testing.T) {
 	type mail struct {
 		Complete         bool
-		ID               string `json:"queue_id"`
 		From, To, Status string
 		Message          []string
 	}
@@ -102,29 +102,17 @@ func TestPostfixMailRecipe(t *testing.T) {
 		return ""
 	}
 	inBothTimeFormats(t, "recipes/postfix-mail.conf", "mail.log", func(t *testing.T, e *example, input []syslogLine) {
-		groups := groupLines(input, queueID)
-		got, want := map[string]mail{}, map[string]mail{}
-		for id, group := range groups {
-			m, values := mail{Complete: true, ID: id}, map[string]string{}
+		checkTransactions(t, e, "queue_id", groupLines(input, queueID), func(group []syslogLine) mail {
+			var messages []string
+			last := map[string]string{}
 			for _, line := range group {
-				m.Message = append(m.Message, line.message)
+				messages = append(messages, line.message)
 				for word := range strings.FieldsSeq(line.message) {
 					name, value, _ := strings.Cut(word, "=")
-					values[name] = strings.Trim(value, "<>,")
+					last[name] = strings.Trim(value, "<>,")
 				}
 			}
-			m.From, m.To, m.Status = values["from"], values["to"], values["status"]
-			want[id] = m
-		}
-		results := decode[struct {
-			mail
-			Duration int64
-		}](t, e.untilCount(len(want)).JSON())
-		for _, r := range results {
-			got[r.ID] = r.mail
-			checkDuration(t, r.Duration, groups[r.ID])
-		}
-		equal(t, "results", len(results), len(want))
-		equalByKey(t, got, want)
+			return mail{true, last["from"], last["to"], last["status"], messages}
+		})
 	})
 }
