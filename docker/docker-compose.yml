@@ -60,22 +60,22 @@ services:
 
   agent-1:
     <<: *agent
-    environment: {NODE: agent1, AGGREGATOR_1: aggregator-1, AGGREGATOR_2: aggregator-2}
+    environment: {NODE: agent1, AGGREGATOR_1: aggregator-1, AGGREGATOR_2: aggregator-2, PORT: 24224}
     volumes: ["agent-1:/data", "./stats:/data/stats"]
 
   agent-2:
     <<: *agent
-    environment: {NODE: agent2, AGGREGATOR_1: aggregator-1, AGGREGATOR_2: aggregator-2}
+    environment: {NODE: agent2, AGGREGATOR_1: aggregator-1, AGGREGATOR_2: aggregator-2, PORT: 24224}
     volumes: ["agent-2:/data", "./stats:/data/stats"]
 
   aggregator-1:
     <<: *aggregator
-    environment: {NODE: aggregator1, LISTEN: 0.0.0.0}
+    environment: {NODE: aggregator1, LISTEN: 0.0.0.0, PORT: 24224}
     volumes: ["aggregator-1:/data", "./stats:/data/stats"]
 
   aggregator-2:
     <<: *aggregator
-    environment: {NODE: aggregator2, LISTEN: 0.0.0.0}
+    environment: {NODE: aggregator2, LISTEN: 0.0.0.0, PORT: 24224}
     volumes: ["aggregator-2:/data", "./stats:/data/stats"]
 
 networks:
