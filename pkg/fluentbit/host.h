@@ -1,7 +1,7 @@
 /*
  * Every Fluent Bit internal that the filter form relies on. Each struct is the
  * start of one of the host's, and is the same from 3.2 to 5.1. layout.go checks
- * them at the start. The output form needs none of this but weir_log.
+ * them at the start. The output form works without them; see workers.go.
  */
 #ifndef WEIR_HOST_H
 #define WEIR_HOST_H
@@ -99,6 +99,18 @@ typedef struct {
     char *path;
 } weir_storage_state;
 
+/* struct flb_lib_ctx, in flb_lib.h: the host's public handle on a pipeline. */
+typedef struct {
+    int status;
+    void *event_loop, *event_channel;
+    weir_config *config;
+} weir_pipeline;
+
+/* struct flbgo_output_plugin, in proxy/go/go.h: what FLBPluginInit is given. */
+typedef struct {
+    void *name, *api, *output;
+} weir_go_output;
+
 /* The host's functions, under their own names. */
 #define WEIR_HOST_FUNCTIONS(F)                                                                      \
     F(void, flb_log_print, (int level, const char *file, int line, const char *format, ...))        \
@@ -114,13 +126,15 @@ typedef struct {
     F(int, flb_input_set_collector_event, (weir_input *, void *callback, int fd, weir_config *))    \
     F(int, flb_input_collector_start, (int collector, weir_input *))                                \
     F(int, flb_input_collector_pause, (int collector, weir_input *))                                \
-    F(int, flb_input_log_append_records,                                                            \
-      (weir_input *, size_t records, const void *tag, size_t tag_size, const void *chunk, size_t size)) \
+    F(int, flb_input_log_append, (weir_input *, void *tag, size_t, void *chunk, size_t))            \
     F(size_t, flb_input_chunk_total_size, (weir_input *))                                           \
     F(void, flb_input_chunk_ring_buffer_collector, (weir_config *, void *unused))                   \
     F(int, flb_input_pause, (weir_input *))                                                         \
     F(int, flb_input_resume, (weir_input *))                                                        \
     F(int, flb_engine_flush, (weir_config *, weir_input_plugin *only))                              \
+    F(weir_pipeline *, flb_context_get, (void))                                                     \
+    F(int, flb_output_enable_multi_threading, (void *output, weir_config *))                        \
+    F(int, flb_output_set_property, (void *output, const char *key, const char *value))             \
     F(int, flb_metrics_fluentbit_add, (weir_config *, weir_cmt *))                                  \
     F(weir_cmt *, cmt_create, (void))                                                               \
     F(void, cmt_destroy, (weir_cmt *))                                                              \

@@ -26,10 +26,8 @@ type privateInput struct {
 	timer     *timer
 	collector C.int
 
-	appending   bool            // our own append is on the stack
-	insideChunk bool            // another input's is, so the engine must not flush
-	undecodable map[string]bool // the tags whose open chunk has entries that Fluent Bit cannot decode
-	unflushed   int             // records appended since the input's buffer was last empty
+	appending bool // our own append is on the stack
+	unflushed int  // records appended since the input's buffer was last empty
 }
 
 func newPrivateInput(f *filter) (*privateInput, error) {
@@ -40,7 +38,7 @@ func newPrivateInput(f *filter) (*privateInput, error) {
 	storage = cmp.Or(f.plan.QueueStorage, storage)
 	p := &privateInput{
 		config: f.engine.config, head: f.head, own: &f.instance.link,
-		onDisk: storage == filesystem, undecodable: map[string]bool{},
+		onDisk: storage == filesystem,
 	}
 	var texts cStrings
 	defer texts.free()
@@ -74,10 +72,9 @@ func newPrivateInput(f *filter) (*privateInput, error) {
 // runs the list of filters from its head, so for the length of the call the
 // head points past this filter.
 func (p *privateInput) send(batch *runner.Batch) error {
-	p.separate(batch)
 	chunk, first := batch.Chunk(), p.head.next
 	p.head.next, p.appending = p.own.next, true
-	status := C.flb_input_log_append_records(p.input, C.size_t(batch.Records),
+	status := C.flb_input_log_append(p.input,
 		unsafe.Pointer(unsafe.SliceData(batch.Tag)), C.size_t(len(batch.Tag)),
 		unsafe.Pointer(unsafe.SliceData(chunk)), C.size_t(len(chunk)))
 	p.head.next, p.appending = first, false
@@ -86,23 +83,6 @@ func (p *privateInput) send(batch *runner.Batch) error {
 	}
 	p.unflushed += batch.Records
 	return nil
-}
-
-// mostUndecodableTags bounds the memory of separate.
-const mostUndecodableTags = 1024
-
-// separate keeps good entries and undecodable ones in different chunks. Only a flush ends a chunk.
-func (p *privateInput) separate(batch *runner.Batch) {
-	if p.undecodable[string(batch.Tag)] == batch.Alone || p.insideChunk {
-		return
-	}
-	C.flb_engine_flush(p.config, &C.weir_private_input)
-	if delete(p.undecodable, string(batch.Tag)); len(p.undecodable) >= mostUndecodableTags {
-		clear(p.undecodable)
-	}
-	if batch.Alone {
-		p.undecodable[string(batch.Tag)] = true
-	}
 }
 
 // backlog returns the bytes that outputs have yet to take. On disk they cost

@@ -40,6 +40,7 @@ func FLBPluginInit(plugin unsafe.Pointer) int {
 		return flb.FLB_ERROR
 	}
 	flb.FLBPluginSetContext(plugin, &outputSlot{o})
+	startWorkersOnce(plugin)
 	return flb.FLB_OK
 }
 

@@ -60,9 +60,7 @@ func (f *filter) continueStop() {
 // deliverLate hands over the results of a chunk that came after the pause,
 // since the engine may end before the next tick unless it sees them pending.
 func (f *filter) deliverLate() {
-	f.input.insideChunk = true
 	_ = f.runner.Deliver(f.senderAtStop()) // the tick tries again, and reports a failure
-	f.input.insideChunk = false
 	f.input.timer.fireWithin(0)
 }
 
