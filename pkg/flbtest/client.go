@@ -24,17 +24,25 @@ type Client struct {
 // Dial connects to the pipeline's ForwardInput.
 func (p *Pipeline) Dial() *Client { return Dial(p.t, p.Port) }
 
-// Dial connects to a forward input on loopback.
-func Dial(t testing.TB, port int) *Client {
+// Dial connects to a forward input on loopback, once it listens.
+func Dial(t testing.TB, port int) (c *Client) {
 	t.Helper()
-	c := &Client{t: t}
 	Eventually(t, "the forward input listens", func() bool {
-		var err error
-		c.conn, err = net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
-		return err == nil
+		c, _ = Connect(port)
+		return c != nil
 	})
+	c.t = t
 	t.Cleanup(c.Close)
 	return c
+}
+
+// Connect tries once to connect. Its client is for Write and Try, which return their errors.
+func Connect(port int) (*Client, error) {
+	conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
+	if err != nil {
+		return nil, err
+	}
+	return &Client{conn: conn}, nil
 }
 
 // Close closes the connection.

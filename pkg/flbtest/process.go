@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -142,6 +143,19 @@ func (p *Process) Running() bool {
 func (p *Process) Signal(signal syscall.Signal) {
 	p.t.Helper()
 	Must(p.t, p.command.Process.Signal(signal))
+}
+
+// Freeze sends SIGSTOP, and waits until every thread has stopped.
+func (p *Process) Freeze() {
+	p.t.Helper()
+	p.Signal(syscall.SIGSTOP)
+	Eventually(p.t, "every thread has stopped", func() bool {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", p.PID()))
+		return !slices.ContainsFunc(threads, func(path string) bool {
+			stat, _ := os.ReadFile(path)
+			return !strings.Contains(string(stat), ") T ")
+		})
+	})
 }
 
 // Wait returns the exit status, which is -1 after a signal.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -117,4 +118,9 @@ func ParseLines(t testing.TB, text []byte) (results Results) {
 		results = append(results, Result{Tag: envelope.Tag, Time: time.Unix(0, int64(sinceEpoch)), JSON: string(envelope.Record)})
 	}
 	return results
+}
+
+// Sorted returns the results in the order of their bodies, for where their own order is not promised.
+func (rs Results) Sorted() Results {
+	return slices.SortedFunc(slices.Values(rs), func(a, b Result) int { return strings.Compare(a.JSON, b.JSON) })
 }

@@ -2,30 +2,40 @@ package operatortest
 
 import (
 	"bytes"
+	_ "embed"
 	"encoding/json"
-	"os"
 	"strconv"
 	"testing"
 
 	"weir/pkg/operator"
 )
 
-// FluentdCases feeds each of the operator's cases in testdata/fluentd.jsonl to
-// an instance, and calls check with what the Fluentd plugin gave.
-func FluentdCases(t *testing.T, definition operator.Definition, check func(t *testing.T, in *Instance, want []Output)) {
-	data, err := os.ReadFile("../../testdata/fluentd.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
-	line, ran := 0, 0
-	for text := range bytes.Lines(data) {
-		var recorded fluentdCase
-		if line++; json.Unmarshal(text, &recorded) != nil {
-			t.Fatalf("line %d is not a case", line)
+// recorded is random cases, each with what fluent-plugin-numeric-counter or
+// fluent-plugin-sampling-filter gave on Fluentd 1.16.
+//
+//go:embed testdata/fluentd.jsonl
+var recorded []byte
+
+// RecordedCases returns the cases of both Fluentd plugins.
+func RecordedCases(t *testing.T) (cases []FluentdCase) {
+	for text := range bytes.Lines(recorded) {
+		var c FluentdCase
+		if err := json.Unmarshal(text, &c); err != nil {
+			t.Fatalf("line %d: %v", len(cases)+1, err)
 		}
-		if recorded.Plugin == definition.Name {
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+// FluentdCases feeds each of the operator's recorded cases to an instance, and
+// calls check with what the Fluentd plugin gave.
+func FluentdCases(t *testing.T, definition operator.Definition, check func(t *testing.T, in *Instance, want []Output)) {
+	ran := 0
+	for i, c := range RecordedCases(t) {
+		if c.Plugin == definition.Name {
 			ran++
-			t.Run("line "+strconv.Itoa(line), func(t *testing.T) { check(t, recorded.feed(t, definition), recorded.outputs()) })
+			t.Run("line "+strconv.Itoa(i+1), func(t *testing.T) { check(t, c.feed(t, definition), c.outputs()) })
 		}
 	}
 	if ran == 0 {
@@ -33,7 +43,8 @@ func FluentdCases(t *testing.T, definition operator.Definition, check func(t *te
 	}
 }
 
-type fluentdCase struct {
+// FluentdCase is a configuration, its input, and what the Fluentd plugin gave.
+type FluentdCase struct {
 	Plugin  string
 	Options map[string]string
 	Input   []struct {
@@ -46,7 +57,7 @@ type fluentdCase struct {
 	}
 }
 
-func (c *fluentdCase) feed(t *testing.T, definition operator.Definition) *Instance {
+func (c *FluentdCase) feed(t *testing.T, definition operator.Definition) *Instance {
 	var options Options
 	for name, value := range c.Options {
 		options.Set(name, value)
@@ -62,7 +73,7 @@ func (c *fluentdCase) feed(t *testing.T, definition operator.Definition) *Instan
 	return in
 }
 
-func (c *fluentdCase) outputs() (outputs []Output) {
+func (c *FluentdCase) outputs() (outputs []Output) {
 	for _, want := range c.Want {
 		outputs = append(outputs, Output{Tag: want.Tag, JSON: string(want.Record)})
 	}
