@@ -38,7 +38,10 @@ x-aggregator: &aggregator
 services:
   fluent-bit:
     <<: *fluent-bit
-    command: --http -c /usr/local/share/weir/conf/fluent-bit.conf
+    # The results also go to a file, since the console's log is removed with the container.
+    command: >-
+      --http -c /usr/local/share/weir/conf/fluent-bit.conf
+      -o file -m * -p file=stats/results.jsonl -p format=plain
     ports: ["127.0.0.1:${WEIR_METRICS_PORT:-2020}:2020"]
     volumes:
       - ../conf/fluent-bit.conf:/usr/local/share/weir/conf/fluent-bit.conf:ro

@@ -18,8 +18,9 @@ name=weir-$version-linux-$arch
 tree=$work/$name
 
 linked_licenses() {
-	"$go" list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./plugins/... ./cmd/weir |
-		sort -u | while read -r module folder; do
+	CGO_ENABLED=1 "$go" list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' \
+		./plugins/... ./cmd/weir >"$work/modules"
+	sort -u "$work/modules" | while read -r module folder; do
 		printf '==== %s\n\n' "$module"
 		cat "$folder"/LICENSE*
 		echo

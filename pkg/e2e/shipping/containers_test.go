@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -33,6 +34,10 @@ func (p *project) testDown(t *testing.T) {
 		console.Wait()
 		printed += console.Stdout()
 	}
+
+	saved, err := os.ReadFile(filepath.Join(p.stats(), "results.jsonl"))
+	Must(t, err)
+	outcomeOf(t, string(saved)).require(t, outcomeOf(t, printed))
 
 	log, got := p.generated(t, "traffic", 1), outcomeOf(t, printed)
 	got.require(t, mainOutcome(requestsIn(t, log), func(id string) bool { return got.lines[id] != nil }))
@@ -70,7 +75,7 @@ func (p *project) requireMetricsOnLoopback(t *testing.T) {
 
 func (p *project) requireUserOwnsStatistics(t *testing.T) {
 	run(t, exec.Command(Built(t, "weir"), "report", p.stats()))
-	command := exec.Command("sh", "-c", `cat "$1"/*.csv && rm -r "$1"`, "sh", p.stats())
+	command := exec.Command("sh", "-c", `cat "$1"/* && rm -r "$1"`, "sh", p.stats())
 	if os.Getuid() != p.owner {
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(p.owner), Gid: uint32(p.owner)}}
 	}
