@@ -49,17 +49,18 @@ func Connect(port int) (*Client, error) {
 func (c *Client) Close() { _ = c.conn.Close() } // Fluent Bit may have closed it first
 
 // Write sends a chunk as a PackedForward message that asks for no acknowledgement.
-func (c *Client) Write(tag string, chunk []byte) error { return c.write(tag, chunk, nil) }
+func (c *Client) Write(tag string, chunk []byte) error { return c.write(tag, chunk, noOption) }
 
-// The option {"chunk":"x"}, and the answer to it.
+// The options {}, which Fluent Bit 3.2 cannot do without, and {"chunk":"x"}; and the answer to that.
 const (
+	noOption  = "\x80"
 	askForAck = "\x81\xa5chunk\xa1x"
 	ack       = "\x81\xa3ack\xa1x"
 )
 
 // Try sends a chunk, and returns nil once it has been through the filters.
 func (c *Client) Try(tag string, chunk []byte) error {
-	if err := c.write(tag, chunk, []byte(askForAck)); err != nil {
+	if err := c.write(tag, chunk, askForAck); err != nil {
 		return err
 	}
 	answer := make([]byte, len(ack))
@@ -84,12 +85,8 @@ func (c *Client) SendJSON(tag string, bodies ...string) {
 	c.Send(tag, Chunk(c.t, time.Now(), bodies...))
 }
 
-func (c *Client) write(tag string, chunk, option []byte) error {
-	items := uint32(2)
-	if option != nil {
-		items++
-	}
-	c.message = msgp.AppendString(msgp.AppendArrayHeader(c.message[:0], items), tag)
+func (c *Client) write(tag string, chunk []byte, option string) error {
+	c.message = msgp.AppendString(msgp.AppendArrayHeader(c.message[:0], 3), tag)
 	c.message = append(msgp.AppendBytes(c.message, chunk), option...)
 	if err := c.conn.SetDeadline(time.Now().Add(Patience)); err != nil {
 		return err

@@ -3,6 +3,7 @@ package flbtest
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -21,12 +22,16 @@ func (p *Process) Status(field string) int {
 	return number
 }
 
-// Descriptors returns how many files the process has open.
-func (p *Process) Descriptors() int {
-	p.t.Helper()
-	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.PID()))
-	Must(p.t, err)
-	return len(open)
+// Descriptors returns how many files the process has open, but for pipes:
+// Fluent Bit 3.2 leaks some of its own at every reload, and Weir opens none.
+func (p *Process) Descriptors() (count int) {
+	open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", p.PID()))
+	for _, link := range open {
+		if target, err := os.Readlink(link); err == nil && !strings.HasPrefix(target, "pipe:") {
+			count++
+		}
+	}
+	return count
 }
 
 // CPU returns the time that all the process's threads have run, to the nanosecond.
