@@ -6,5 +6,5 @@ cd "$(dirname "$0")/.."
 
 for target in record:FuzzChunk record:FuzzPath runner:FuzzOptions runner:FuzzStore; do
 	echo "== ${target#*:}"
-	go test "./pkg/${target%:*}" -run '^$' -fuzz "^${target#*:}\$" -fuzztime "${FUZZTIME:-5m}" -fuzzminimizetime 2s "$@"
+	go test "./pkg/${target%:*}" -run '^$' -fuzz "^${target#*:}\$" -fuzztime "${FUZZTIME:-5m}" -fuzzminimizetime 20x "$@"
 done

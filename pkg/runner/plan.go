@@ -104,7 +104,7 @@ func Configure(request Request) (*Plan, error) {
 		return nil, err
 	}
 	if p.form == Processor && !p.traits.InPlace {
-		return nil, errors.New("cannot run under processors:, where what it holds or re-tags could not continue from its place; move it to filters:")
+		return nil, errors.New("cannot run under processors:, where what it holds or re-tags could not continue from its place; move it to filters: instead")
 	}
 	if p.timeFormat != nil && p.timeField == nil {
 		return nil, p.given.Errorf("time_format", "needs time_field; set it")

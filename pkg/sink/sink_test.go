@@ -63,7 +63,7 @@ func expectLines(t *testing.T, path string, bodies ...string) {
 		want += `{"tag":"app","time":1.000000000,"record":` + body + "}\n"
 	}
 	if got, err := os.ReadFile(path); err != nil || string(got) != want {
-		t.Errorf("%s has %q (%v), want %q", filepath.Base(path), got, err, want)
+		t.Errorf("%s has %.300q (%v), want %.300q", filepath.Base(path), got, err, want)
 	}
 }
 
@@ -94,20 +94,21 @@ func TestAFileThatCannotOpenIsRefusedAtOnce(t *testing.T) {
 func TestAPartialWriteIsTakenBack(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out")
 	file := open(t, sink.Target{Network: "file", Address: path}, 0)
-	must(t, send(file, `{"n":1}`))
+	long := `{"text":"` + strings.Repeat("x", 1<<20) + `"}`
+	must(t, send(file, long))
 
-	// A limit on the size of files cuts a write as a full disk does.
+	// A limit on the size of files cuts a write as a full disk does. It is high, since go test writes files too.
 	var usual syscall.Rlimit
 	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
-	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 120, Max: usual.Max}))
+	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: uint64(len(long)) + 110, Max: usual.Max}))
 	err := send(file, `{"n":2}`, `{"n":3}`)
 	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual))
 	if !errors.Is(err, syscall.EFBIG) {
 		t.Fatalf("got %v", err)
 	}
-	expectLines(t, path, `{"n":1}`)
+	expectLines(t, path, long)
 	must(t, send(file, `{"n":2}`, `{"n":3}`))
-	expectLines(t, path, `{"n":1}`, `{"n":2}`, `{"n":3}`)
+	expectLines(t, path, long, `{"n":2}`, `{"n":3}`)
 }
 
 func TestStdoutGetsShortAndLongLinesWhole(t *testing.T) {
