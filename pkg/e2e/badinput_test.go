@@ -16,13 +16,13 @@ func TestBodiesThatAreNotMapsGoOnAndHarmNoOtherRecord(t *testing.T) {
 		Filter("numeric_counter", "count_key ms", "pattern1 any 0", longInterval, "stats_dir stats", "id count"),
 		Output("stdout", "match app", "format json_lines", "json_date_key false"))
 	client.SendJSON("app", `{"ms":1}`, `"text"`, `[1]`, `{"ms":2}`)
-	p.Await("app", 4)
+	client.SendJSON("app", `{"next":1}`)
 	flb.Stop()
 	wantEqual(t, "counted", p.Output().Sum("app_any_count"), 2)
 	wantEqual(t, "errors", columnSum(t, p, "count.ERRORS"), 2)
-	wantJSON(t, p.Output().Tagged("app").Sorted(), `"text"`, `[1]`, `{"ms":1}`, `{"ms":2}`)
+	wantJSON(t, p.Output().Tagged("app").Sorted(), `"text"`, `[1]`, `{"ms":1}`, `{"ms":2}`, `{"next":1}`)
 	// An output that decodes a chunk gives up at its first bad entry.
-	wantEqual(t, "what stdout shows", flb.Stdout(), "{\"ms\":1}\n{\"ms\":2}\n")
+	wantEqual(t, "what stdout shows", strings.Join(slices.Sorted(strings.Lines(flb.Stdout())), ""), "{\"ms\":1}\n{\"ms\":2}\n{\"next\":1}\n")
 }
 
 func TestBadInputLosesNothing(t *testing.T) {
@@ -41,13 +41,13 @@ func TestBadInputLosesNothing(t *testing.T) {
 		"ten megabytes":         {Chunk(t, time.Now(), `{"k":2,"x":"`+strings.Repeat("x", 10<<20)+`"}`), "max_memory 16M", "too large to hold"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p, flb, client := startWith(t, Filter("transaction", "group_by k", "tag joined", c.options),
-				Output("stdout", "match joined", "format json_lines", "json_date_key false"))
-			client.Send("app", Chunk(t, time.Unix(1, 0), `{"k":1}`), c.entry)
-			client.Send("app", Chunk(t, time.Unix(1, 0), `{"k":1}`))
+			p, flb, client := startWith(t, Filter("transaction", "group_by k", "end last true", c.options), Output("stdout"))
+			unused := Chunk(t, time.Unix(1, 0), `{}`) // Fluent Bit discards a chunk in which it can decode nothing
+			client.Send("app", Chunk(t, time.Unix(1, 0), `{"k":1}`), unused, c.entry)
+			client.Send("app", Chunk(t, time.Unix(1, 0), `{"k":1,"last":true}`))
 			flb.Stop()
-			wantEqual(t, "the neighbours' result", flb.Stdout(), `{"complete":true,"duration":0,"recs":[{"k":1},{"k":1}]}`+"\n")
-			wantEqual(t, "the bad entry goes on byte for byte", bytes.Equal(p.Chunks()["app"], c.entry), true)
+			wantEqual(t, "the neighbours' result", strings.Contains(flb.Stdout(), `"recs"=>[{"k"=>1}, {"k"=>1, "last"=>true}]`), true)
+			wantEqual(t, "the bad entry goes on byte for byte", bytes.Contains(p.Chunks()["app"], c.entry), true)
 			wantLogged(t, flb, c.message)
 		})
 	}

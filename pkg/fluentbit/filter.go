@@ -67,10 +67,11 @@ func (f *filter) start(config *C.weir_config) (err error) {
 	f.plan.ID = f.request.ID()
 	f.log = newLogger("filter", f.plan.ID, runner.Level(max(0, f.instance.log_level)))
 	f.handle = cgo.NewHandle(f)
+	f.plan.HostFlush = time.Duration(float64(f.engine.state.flush) * float64(time.Second))
 	f.runner, err = f.log.start(f.plan)
 	if err == nil && f.head != nil {
 		f.input, err = newPrivateInput(f)
-		f.pressure = newPressure(f.plan.QueueLimit, time.Duration(float64(f.engine.state.flush)*float64(time.Second)))
+		f.pressure = newPressure(f.plan.QueueLimit, f.plan.HostFlush)
 	}
 	if err != nil {
 		f.close()

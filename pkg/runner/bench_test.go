@@ -61,19 +61,23 @@ func BenchmarkSaveStall(b *testing.B) {
 	}
 }
 
-// BenchmarkStatistics gives one load to an instance without stats_dir and to
-// one with it. Rows are written once a second, so run it for several.
+// BenchmarkStatistics gives one load, in turns, to an instance without stats_dir
+// and to one with it. pkg/metrics has the cost of writing a second's rows.
 func BenchmarkStatistics(b *testing.B) {
 	const options, records = "count_key size; pattern1 small 0 1k; pattern2 large 1k", 1000
 	tag, chunk := []byte("app"), []byte(strings.Repeat(recordtest.Entries(recordtest.AccessLog), records))
-	for _, c := range []struct{ name, more string }{{"without", ""}, {"with", "; stats_dir " + b.TempDir()}} {
-		b.Run(c.name, func(b *testing.B) {
-			in := operatortest.StartAs(b, runner.Filter, numericcounter.Definition, options+c.more)
-			b.ReportAllocs()
-			for b.Loop() {
-				in.Process(tag, chunk, nil)
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*records), "ns/record")
-		})
+	instances := [...]*operatortest.Instance{
+		operatortest.StartAs(b, runner.Filter, numericcounter.Definition, options),
+		operatortest.StartAs(b, runner.Filter, numericcounter.Definition, options+"; stats_dir "+b.TempDir()),
 	}
+	var spent [len(instances)]time.Duration
+	for b.Loop() {
+		for i, in := range instances {
+			start := time.Now()
+			in.Process(tag, chunk, nil)
+			spent[i] += time.Since(start)
+		}
+	}
+	b.ReportMetric(float64(spent[0])/float64(b.N*records), "ns/record")
+	b.ReportMetric(100*(float64(spent[1])/float64(spent[0])-1), "%-added")
 }

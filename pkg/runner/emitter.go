@@ -14,8 +14,6 @@ type emitter struct {
 	warn   func(message string)
 	// queuesResults keeps results out of the chunk, since they must wait for a save.
 	queuesResults bool
-	// metDeep is set once a record was too deep for Fluent Bit. Only then can a result be.
-	metDeep bool
 
 	// The chunk being filtered. Until something changes, nothing is copied:
 	// chunk[:unchanged] is what has gone on.
@@ -25,6 +23,10 @@ type emitter struct {
 	unchangedGroup []byte
 	changed        bool
 	writer         record.Writer
+	// Fluent Bit's outputs give up on a chunk at the first entry that they cannot
+	// decode, so those go last. What comes next is diverted; see spoiledTags.
+	undecodable []byte
+	diverted    bool
 
 	current    *record.Record
 	currentEnd int
@@ -32,8 +34,8 @@ type emitter struct {
 	keptInline bool // and did so in the chunk
 }
 
-func (e *emitter) beginChunk(tag, chunk []byte) {
-	e.filtering = e.form == Filter || e.form == Processor
+func (e *emitter) beginChunk(tag, chunk []byte, diverted bool) {
+	e.filtering, e.diverted = e.form == Filter || e.form == Processor, diverted
 	e.tag, e.chunk, e.unchanged, e.unchangedGroup, e.changed = tag, chunk, 0, nil, false
 }
 
@@ -44,16 +46,16 @@ func (e *emitter) endChunk(reader *record.Reader, replace func([]byte)) {
 		if e.writer.Enter(nil); closedEarlier {
 			e.writer.EndGroup()
 		}
-		e.writer.Enter(open)
+		e.writer.Write(open, e.undecodable)
 		replace(e.writer.Bytes())
 		e.writer.Trim()
+		e.undecodable = record.Reuse(e.undecodable)
 	}
 	e.filtering, e.tag, e.chunk, e.unchangedGroup, e.current = false, nil, nil, nil, nil
 }
 
 func (e *emitter) beginRecord(r *record.Record, end int) {
 	e.current, e.currentEnd, e.kept, e.keptInline = r, end, false, false
-	e.metDeep = e.metDeep || e.form == Filter && r.Malformed == nil && r.DeeperThan(record.HostMaxDepth)
 }
 
 // endRecord counts the record's fate.
@@ -101,28 +103,27 @@ func (e *emitter) Choose() {
 		return
 	}
 	e.kept = true
-	r := e.current
-	undecodable := e.form == Filter && (r.Malformed != nil || r.DeeperThan(record.HostMaxDepth))
-	if r.Malformed == record.ErrCut && e.form != Processor {
-		e.queue.addCut(r.Tag, r.Raw, undecodable)
-		return
-	}
-	if !e.filtering || undecodable {
-		e.queue.add(r.Tag, r.Group, r.Raw, undecodable)
-		return
-	}
-	e.totals.Out++
-	if e.keptInline = true; e.changed {
-		e.writer.Write(r.Group, r.Raw)
-	} else {
-		e.unchanged, e.unchangedGroup = e.currentEnd, r.Group
+	switch r := e.current; {
+	case e.filtering && (r.Malformed != nil || r.DeeperThan(record.HostMaxDepth)):
+		e.totals.Out++
+		e.undecodable = append(e.undecodable, r.Raw...)
+	case r.Malformed == record.ErrCut:
+		e.queue.addCut(r.Tag, r.Raw)
+	case !e.filtering || e.diverted:
+		e.queue.add(r.Tag, r.Group, r.Raw)
+	default:
+		e.totals.Out++
+		if e.keptInline = true; e.changed {
+			e.writer.Write(r.Group, r.Raw)
+		} else {
+			e.unchanged, e.unchangedGroup = e.currentEnd, r.Group
+		}
 	}
 }
 
 func (e *emitter) Emit(tag, group, entry []byte) {
-	undecodable := e.metDeep && record.Value(entry).DeeperThan(1+record.HostMaxDepth)
-	if !e.filtering || e.queuesResults || undecodable || string(tag) != string(e.tag) {
-		e.queue.add(tag, group, entry, undecodable)
+	if !e.filtering || e.diverted || e.queuesResults || string(tag) != string(e.tag) {
+		e.queue.add(tag, group, entry)
 		return
 	}
 	e.totals.Out++

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -85,6 +86,9 @@ func (r Request) Conflict(other Request) error {
 // Plan is a checked configuration. Making one changes nothing outside it.
 type Plan struct {
 	Shared
+	// HostFlush is how often Fluent Bit ends its chunks. The filter form sets it before Start.
+	HostFlush time.Duration
+
 	definition operator.Definition
 	form       Form
 	settings   operator.Settings

@@ -15,7 +15,7 @@ func (r *Runner) Process(tag, chunk []byte, replace func([]byte)) time.Duration 
 	defer r.mu.Unlock()
 	r.readClock()
 	r.lap()
-	r.out.beginChunk(tag, chunk)
+	r.out.beginChunk(tag, chunk, r.spoiled.has(tag, r.now.Steady))
 	if r.replay == nil && r.due() <= r.now.Steady {
 		r.release(r.expireOne, noLimit)
 		r.totals.WorkTime += r.lap()
@@ -31,6 +31,9 @@ func (r *Runner) Process(tag, chunk []byte, replace func([]byte)) time.Duration 
 			r.release(r.drainOne, noLimit)
 		}
 		r.totals.WorkTime += r.lap()
+	}
+	if len(r.out.undecodable) > 0 && r.plan.form == Filter {
+		r.spoiled.add(tag, r.now.Steady+2*r.plan.HostFlush)
 	}
 	changed := r.out.changed
 	if r.out.endChunk(r.reader, replace); changed {

@@ -6,9 +6,6 @@ import "weir/pkg/record"
 type Batch struct {
 	Tag     []byte
 	Records int
-	// Alone is set on entries that Fluent Bit cannot decode. Its outputs give up
-	// on a chunk at the first such entry, so they must not share one with others.
-	Alone bool
 
 	writer record.Writer
 	sealed bool
@@ -42,8 +39,8 @@ type queue struct {
 
 func (q *queue) waiting() []*Batch { return q.batches[q.head:] }
 
-func (q *queue) add(tag, group, entry []byte, alone bool) {
-	b := q.batchFor(tag, alone)
+func (q *queue) add(tag, group, entry []byte) {
+	b := q.batchFor(tag)
 	before := len(b.Chunk())
 	b.writer.Write(group, entry)
 	b.Records++
@@ -54,45 +51,42 @@ func (q *queue) add(tag, group, entry []byte, alone bool) {
 }
 
 // addCut ends the batch with the rest of a cut chunk, which would swallow any bytes put after it.
-func (q *queue) addCut(tag, rest []byte, alone bool) {
-	if q.add(tag, nil, rest, alone); q.last != nil {
+func (q *queue) addCut(tag, rest []byte) {
+	if q.add(tag, nil, rest); q.last != nil {
 		q.seal(q.last)
 	}
 }
 
-func (q *queue) batchFor(tag []byte, alone bool) *Batch {
-	if b := q.last; b != nil && b.Alone == alone && string(b.Tag) == string(tag) {
+func (q *queue) batchFor(tag []byte) *Batch {
+	if b := q.last; b != nil && string(b.Tag) == string(tag) {
 		return b
 	}
 	if q.ordered && q.last != nil {
 		q.seal(q.last)
 	}
-	if q.last = q.open[string(tag)]; q.last != nil && q.last.Alone != alone {
-		q.seal(q.last)
-	}
-	if q.last == nil {
-		q.last = q.push(tag, alone)
+	if q.last = q.open[string(tag)]; q.last == nil {
+		q.last = q.push(tag)
 		q.open[record.View(q.last.Tag)] = q.last
 	}
 	return q.last
 }
 
-func (q *queue) push(tag []byte, alone bool) *Batch {
+func (q *queue) push(tag []byte) *Batch {
 	var b *Batch
 	if last := len(q.spare) - 1; last >= 0 {
 		b, q.spare = q.spare[last], q.spare[:last]
 	} else {
 		b = new(Batch)
 	}
-	b.Tag, b.Alone = append(b.Tag[:0], tag...), alone
+	b.Tag = append(b.Tag[:0], tag...)
 	q.batches = append(q.batches, b)
 	q.bytes += batchOverhead + len(tag)
 	return b
 }
 
 // restore adds a batch from store_file.
-func (q *queue) restore(tag, chunk []byte, records int, alone bool) {
-	b := q.push(tag, alone)
+func (q *queue) restore(tag, chunk []byte, records int) {
+	b := q.push(tag)
 	b.writer.Resume(chunk, nil)
 	b.Records, b.sealed = records, true
 	q.records, q.bytes = q.records+records, q.bytes+len(chunk)

@@ -94,7 +94,7 @@ func (r *Runner) restore(snapshot *store.Snapshot) (err error) {
 		return err
 	}
 	for _, batch := range snapshot.Queue {
-		r.queue.restore(batch.Tag, batch.Chunk, batch.Records, batch.Alone)
+		r.queue.restore(batch.Tag, batch.Chunk, batch.Records)
 	}
 	r.totals.Held, r.totals.Restored = snapshot.Held, snapshot.Held
 	r.problems.log(Info, fmt.Sprintf("restored %d groups, %d held records and %d results from store_file",

@@ -38,6 +38,7 @@ type Runner struct {
 	lapStart   time.Duration
 	out        emitter
 	queue      queue
+	spoiled    spoiledTags
 	totals     metrics.Totals
 	blocked    bool // the last delivery failed, or was not allowed
 	stopping   bool

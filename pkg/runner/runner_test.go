@@ -3,7 +3,6 @@ package runner_test
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,11 +26,10 @@ func down(*runner.Batch) error { return errDown }
 // delivered collects batches, for tests that look at them and not only at their records.
 type delivered struct {
 	chunks []string
-	alone  []bool
 }
 
 func (d *delivered) send(batch *runner.Batch) error {
-	d.chunks, d.alone = append(d.chunks, string(batch.Chunk())), append(d.alone, batch.Alone)
+	d.chunks = append(d.chunks, string(batch.Chunk()))
 	return nil
 }
 
@@ -63,8 +61,8 @@ func TestBadInputGoesOnAndLeavesItsNeighboursAlone(t *testing.T) {
 	const header = recordtest.Header
 	good := recordtest.Entries(`{"n":1}`)
 	for name, c := range map[string]struct {
-		entry, logged string
-		alone, cut    bool
+		entry, logged    string
+		undecodable, cut bool
 	}{
 		"a cut chunk":            {header + "\x82\xa6secret\x01", "cut short", true, true},
 		"a text of gigabytes":    {header + "\x81\xa1n\xdb\xff\xff\xff\xffsecret", "cut short", true, true},
@@ -85,17 +83,17 @@ func TestBadInputGoesOnAndLeavesItsNeighboursAlone(t *testing.T) {
 			}
 			const options = "count_key n; pattern1 low 0 10; aggregate all"
 			filter := operatortest.StartAs(t, runner.Filter, numericcounter.Definition, options)
-			wantInPlace, wantQueued := chunk, ""
-			if c.alone {
-				wantInPlace, wantQueued = neighbours, c.entry+c.entry
+			wantInPlace, wantQueued := []string{chunk, chunk}, ""
+			if c.undecodable { // it goes last, and nothing good may follow it in Fluent Bit's chunk
+				wantInPlace, wantQueued = []string{neighbours + c.entry, c.entry}, neighbours
 			}
-			for range 2 {
-				if got := process(filter, "app", chunk); got != wantInPlace {
+			for _, want := range wantInPlace {
+				if got := process(filter, "app", chunk); got != want {
 					t.Errorf("in the chunk: %.200q", got)
 				}
 			}
-			if d := queued(t, filter); d.all() != wantQueued || slices.Contains(d.alone, false) || c.cut && len(d.chunks) != 2 {
-				t.Errorf("queued: %.200q, alone: %v", d.chunks, d.alone)
+			if d := queued(t, filter); d.all() != wantQueued {
+				t.Errorf("queued: %.200q", d.chunks)
 			}
 			expectProblem(t, filter, c.logged)
 			filter.Stop()
@@ -139,15 +137,25 @@ func TestAHugeRecordIsHeldOrGoesOn(t *testing.T) {
 	expectProblem(t, in, "too large to hold")
 }
 
-func TestWhatFluentBitCannotDecodeLeavesAloneWhenItIsChangedToo(t *testing.T) {
+func TestWhatFluentBitCannotDecodeGoesLastAndUnchanged(t *testing.T) {
+	deepest, tooDeep := recordtest.Nested(record.HostMaxDepth), recordtest.Header+recordtest.Nested(record.HostMaxDepth+1)
 	for _, options := range []string{"interval 1", "interval 1; rate_key w", "interval 1; add_prefix x"} {
 		in := operatortest.StartAs(t, runner.Filter, sampling.Definition, options)
-		deepest, tooDeep := recordtest.Nested(record.HostMaxDepth), recordtest.Nested(record.HostMaxDepth+1)
-		process(in, "app", recordtest.Header+tooDeep+recordtest.Header+deepest)
-		d := queued(t, in)
-		if len(d.chunks) == 0 || !d.alone[0] || slices.Contains(d.alone[1:], true) || strings.Count(d.chunks[0], recordtest.Header) != 1 {
-			t.Errorf("%s: queued %q, alone: %v", options, d.chunks, d.alone)
+		got := process(in, "app", tooDeep+recordtest.Header+deepest)
+		if all := queued(t, in).all() + got; !strings.HasSuffix(got, tooDeep) || strings.Count(all, recordtest.Header) != 2 {
+			t.Errorf("%s: %q", options, all)
 		}
+	}
+}
+
+func TestOnlyTheSpoiledTagIsDivertedAndOnlyUntilAFlush(t *testing.T) {
+	in := operatortest.StartAs(t, runner.Filter, sampling.Definition, "interval 1")
+	good := recordtest.Entries(`{"n":1}`)
+	process(in, "app", recordtest.Entries(`"text"`))
+	spoiled, other := process(in, "app", good), process(in, "other", good)
+	in.Freeze(time.Second)
+	if later := process(in, "app", good); spoiled != "" || other != good || later != good || queued(t, in).all() != good {
+		t.Errorf("in place: %q, then %q for another tag, then %q", spoiled, other, later)
 	}
 }
 

@@ -88,7 +88,7 @@ func (r *Runner) snapshot(image *keyed.Image) (snapshot *store.Snapshot, err err
 	for _, batch := range r.queue.waiting() {
 		if r.queue.seal(batch); batch.leavesAfter == 0 {
 			snapshot.Queue = append(snapshot.Queue, store.Batch{
-				Tag: image.Copy(batch.Tag), Chunk: image.Copy(batch.Chunk()), Records: batch.Records, Alone: batch.Alone,
+				Tag: image.Copy(batch.Tag), Chunk: image.Copy(batch.Chunk()), Records: batch.Records,
 			})
 		}
 	}

@@ -32,6 +32,10 @@ func (s *settings) Build(env operator.Env) operator.Operator {
 }
 
 func (s *sampler) Process(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
+	if r.DeeperThan(record.HostMaxDepth) { // re-tagged or stamped, it would hide the records after it
+		r.Note(operator.ErrTooDeepToWrap)
+		return operator.Unused
+	}
 	if !s.keepInput {
 		return s.decide(now, r, out)
 	}

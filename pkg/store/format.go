@@ -39,7 +39,6 @@ type Batch struct {
 	Tag     []byte `codec:"tag"`
 	Chunk   []byte `codec:"chunk"`
 	Records int    `codec:"records"`
-	Alone   bool   `codec:"alone"`
 }
 
 // ErrUnreadable marks a file that this release cannot resume from.

@@ -20,7 +20,7 @@ var sample = &store.Snapshot{
 	State: &keyed.Image{Numbers: []int64{-3}, Tables: [][]keyed.EntryImage{{
 		{Key: []byte("k"), Touched: 4, Born: 5, Serial: 6, Numbers: []int64{7}, Data: []byte("d")},
 	}}},
-	Queue: []store.Batch{{Tag: []byte("t"), Chunk: []byte("c"), Records: 8, Alone: true}},
+	Queue: []store.Batch{{Tag: []byte("t"), Chunk: []byte("c"), Records: 8}},
 }
 
 func encoded(t *testing.T) []byte {
@@ -36,7 +36,7 @@ func TestTheLayoutIsTheDocumentedOne(t *testing.T) {
 	for _, part := range []string{
 		"WEIR\x00\x00\x00\x01\x86", "\xa6plugin\xa1p", "\xa7options\x91\x92\xa1o\xa1v", "\xa6steady\x01", "\xa4held\x02",
 		"\xa5state\x82\xa7numbers\x91\xfd\xa6tables\x91\x91\x96\xc4\x01k\x04\x05\x06\x91\x07\xc4\x01d",
-		"\xa5queue\x91\x84", "\xa3tag\xc4\x01t", "\xa5chunk\xc4\x01c", "\xa7records\x08", "\xa5alone\xc3",
+		"\xa5queue\x91\x83", "\xa3tag\xc4\x01t", "\xa5chunk\xc4\x01c", "\xa7records\x08",
 	} {
 		if !bytes.Contains(data, []byte(part)) {
 			t.Errorf("%q lacks %q", data, part)
