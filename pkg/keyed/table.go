@@ -159,6 +159,9 @@ func (t *Table[T]) Renew(e *Entry[T], now time.Duration) {
 // LeastUsed returns the entry that has gone longest without a Touch, or nil.
 func (t *Table[T]) LeastUsed() *Entry[T] { return t.oldest[byUse] }
 
+// LastUsed returns the entry that was touched last, or nil.
+func (t *Table[T]) LastUsed() *Entry[T] { return t.newest[byUse] }
+
 // Oldest returns the entry that was inserted or renewed first, or nil.
 func (t *Table[T]) Oldest() *Entry[T] { return t.oldest[byAge] }
 
@@ -189,9 +192,15 @@ func (t *Table[T]) All() iter.Seq[*Entry[T]] {
 
 // Grow makes room to append n bytes to the entry's Data.
 func (t *Table[T]) Grow(e *Entry[T], n int) {
-	if cap(e.Data)-len(e.Data) < n {
-		t.moveData(e, len(e.Data)+n)
+	needed := len(e.Data) + n
+	if needed <= cap(e.Data) {
+		return
 	}
+	// While memory is plentiful, a group that grows gets room to grow further, which saves copies.
+	if len(e.Data) > 0 && t.budget.Bytes+3*needed < t.budget.MaxBytes/2 {
+		needed *= 2
+	}
+	t.moveData(e, needed)
 }
 
 // Shrink gives back the entry's buffer if its Data has become much shorter.

@@ -87,6 +87,14 @@ func (c *counter) count(g *group, value float64, isNumber bool, weight float64) 
 func (c *counter) groupOf(now operator.Now, r *record.Record, out operator.Emitter) *group {
 	var end int64
 	var tag []byte
+	if c.byTag() {
+		tag = record.TrimTagPrefix(r.Tag, c.removePrefix)
+	}
+	// A chunk has one tag, so without groups the last one is nearly always the one.
+	if g := c.groups.LastUsed(); g != nil && len(c.groupBy) == 0 && !c.byEventTime() && (!c.byTag() || record.IsTagKey(g.Key(), tag)) {
+		g.Touched = now.Steady
+		return g
+	}
 	c.key = record.Reuse(c.key)
 	if c.byEventTime() {
 		end = c.endOf(c.env.EventTime(r))
@@ -94,7 +102,6 @@ func (c *counter) groupOf(now operator.Now, r *record.Record, out operator.Emitt
 	}
 	intervalKey := len(c.key)
 	if c.byTag() {
-		tag = record.TrimTagPrefix(r.Tag, c.removePrefix)
 		c.key = record.AppendTagKey(c.key, tag)
 	}
 	c.key, _ = r.AppendKey(c.key, c.groupBy)
@@ -120,10 +127,12 @@ func (c *counter) groupOf(now operator.Now, r *record.Record, out operator.Emitt
 	return g
 }
 
-// useOverflow sets the key and identity to the overflow's. No real key is
-// spelled so, since each ends with a length and a class.
+// overflowKey is shorter than any real key, each of which ends with a length and a class.
+const overflowKey = "+"
+
+// useOverflow sets the key and identity to the overflow's.
 func (c *counter) useOverflow(intervalKey int) {
-	c.key, c.identity = append(c.key[:intervalKey], overflow...), c.identity[:0]
+	c.key, c.identity = append(c.key[:intervalKey], overflowKey...), c.identity[:0]
 	for range 1 + len(c.groupBy) {
 		c.identity = msgp.AppendString(c.identity, overflow)
 	}

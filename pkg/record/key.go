@@ -63,6 +63,14 @@ func AppendTagKey(key, tag []byte) []byte {
 	return endKeyPart(append(key, tag...), len(key), Text)
 }
 
+// IsTagKey reports whether key is what AppendTagKey makes of this tag alone.
+func IsTagKey(key, tag []byte) bool {
+	return len(key) == len(tag)+keyPartEnd && string(key[:len(tag)]) == string(tag)
+}
+
+// keyPartEnd is the size of the length and class that end a part.
+const keyPartEnd = 5
+
 func endKeyPart(key []byte, start int, class Kind) []byte {
 	return append(binary.LittleEndian.AppendUint32(key, uint32(len(key)-start)), byte(class))
 }

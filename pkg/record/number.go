@@ -83,6 +83,9 @@ func (v Value) Number() (Number, bool) {
 
 // integer decodes an Integer. unsigned says that it is past int64, and is uint64(i).
 func (v Value) integer() (i int64, unsigned bool) {
+	if len(v) == 1 {
+		return int64(int8(v[0])), false
+	}
 	switch v[0] {
 	case 0xcc:
 		return int64(v[1]), false

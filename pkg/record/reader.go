@@ -35,7 +35,8 @@ type Reader struct {
 	groupStart, groupEnd int
 	strayEnd             bool
 	block                []located
-	spans                []span // len(fields.names) for each entry of block
+	spans                []span    // len(fields.names) for each entry of block
+	keyLengths           [64]uint8 // of the last record, by the key's place from the end
 	record               Record
 }
 
@@ -198,8 +199,16 @@ func (r *Reader) readBody(at int, spans []span) (end, containers int) {
 		if uint(at) >= uint(len(b)) {
 			return -1, 0
 		}
-		nameAt, valueAt := at+1, at+1+int(b[at]&0x1f)
-		if b[at]&0xe0 != 0xa0 {
+		// Records mostly have the keys of the one before. Taking the length from
+		// there lets the processor run ahead, where reading it would make it wait.
+		expected := &r.keyLengths[uint(items)/2%uint(len(r.keyLengths))]
+		nameAt, valueAt := at+1, at+1+int(*expected)
+		switch lead := b[at]; {
+		case lead == 0xa0|*expected:
+		case lead&0xe0 == 0xa0:
+			*expected = lead & 0x1f
+			valueAt = nameAt + int(*expected)
+		default:
 			var nested int
 			if valueAt, nested = skip(b, at); valueAt < 0 {
 				return -1, 0

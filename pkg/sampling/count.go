@@ -70,8 +70,13 @@ func (u *unit) underMinimum(now time.Duration, minimum int) bool {
 	return true
 }
 
-// unitOf returns the record's unit, and leaves its key in s.key.
+// unitOf returns the record's unit, and under a budget leaves its key in s.key.
 func (s *sampler) unitOf(now operator.Now, r *record.Record, out operator.Emitter) *unit {
+	// A chunk has one tag, so the last unit is nearly always the one. Only a budget needs the key.
+	if e := s.units.LastUsed(); e != nil && s.unitField == nil && s.maxRate == 0 && (!s.unitIsTag || record.IsTagKey(e.Key(), r.Tag)) {
+		e.Touched = now.Steady
+		return &e.Value
+	}
 	s.key = record.Reuse(s.key)
 	if s.unitIsTag {
 		s.key = record.AppendTagKey(s.key, r.Tag)
