@@ -25,13 +25,29 @@ func TestAResultOfAnIdlePipelineMeetsOnlyTheLaterFiltersOnce(t *testing.T) {
 	wantJSON(t, p.Output(), `{"complete":true,"duration":0,"recs":[{"level":"info"}],"seen":"once"}`)
 }
 
-func TestRewriteTagAfterWeirTakesItsResultsAlsoAtAStop(t *testing.T) {
-	p, flb, client := startWith(t, Filter("transaction", "match app", "group_by k", "end n 2"),
-		Filter("rewrite_tag", "match app", "rule $k . moved.$k false"), Filter("rewrite_tag", "match app", "rule $reason . cut.$reason false"))
-	client.SendJSON("app", `{"k":"a","n":1}`)
-	flb.Stop()
-	wantJSON(t, p.Output().Tagged("cut.shutdown"), `{"complete":false,"reason":"shutdown","duration":0,"recs":[{"k":"a","n":1}]}`)
-	wantEqual(t, "records", len(p.Output()), 1)
+// The results are three times what rewrite_tag's emitter takes by default.
+func TestRewriteTagAfterWeirTakesAllItsResults(t *testing.T) {
+	t.Parallel()
+	const records = 30_000
+	for name, c := range map[string]struct{ timeout, limit string }{
+		"at a stop":                     {"1h", "emitter_mem_buf_limit 1M"},
+		"when they are all due at once": {"2s", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, flb, client := startWith(t, Filter("transaction", "match app", "group_by n", "marker x", "timeout "+c.timeout),
+				Filter("rewrite_tag", "match app", "rule $_marker x moved false", c.limit))
+			var bodies []string
+			for n := range records {
+				bodies = append(bodies, fmt.Sprintf(`{"n":%d,"text":"%01000d"}`, n, 0))
+			}
+			if client.SendJSON("app", bodies...); c.limit == "" {
+				p.Await("*", records)
+			}
+			flb.Stop()
+			wantEqual(t, "re-tagged", len(p.Output().Tagged("moved")), records)
+			wantEqual(t, "not re-tagged", len(p.Output().Tagged("app")), 0)
+		})
+	}
 }
 
 func TestAStopOrReloadDeliversThroughAChain(t *testing.T) {

@@ -70,6 +70,7 @@ func (f *filter) start(config *C.weir_config) (err error) {
 	f.plan.HostFlush = time.Duration(float64(f.engine.state.flush) * float64(time.Second))
 	f.runner, err = f.log.start(f.plan)
 	if err == nil && f.head != nil {
+		f.widenLaterEmitters()
 		f.input, err = newPrivateInput(f)
 		f.pressure = newPressure(f.plan.QueueLimit, f.plan.HostFlush)
 	}

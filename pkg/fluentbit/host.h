@@ -116,6 +116,7 @@ typedef struct {
     F(void, flb_log_print, (int level, const char *file, int line, const char *format, ...))        \
     F(void, flb_filter_set_context, (weir_filter *, uintptr_t))                                     \
     F(const char *, flb_filter_name, (weir_filter *))                                               \
+    F(int, flb_filter_set_property, (weir_filter *, const char *key, const char *value))            \
     F(weir_input *, flb_input_new, (weir_config *, const char *plugin, void *data, int public_only)) \
     F(weir_input *, flb_input_get_instance, (weir_config *, int id))                                \
     F(const char *, flb_input_name, (weir_input *))                                                 \

@@ -10,10 +10,16 @@ import (
 	"weir/pkg/config"
 )
 
+func listFilters(head *C.weir_link) (filters []*C.weir_filter) {
+	for link := head.next; link != head; link = link.next {
+		filters = append(filters, (*C.weir_filter)(unsafe.Add(unsafe.Pointer(link), -int(unsafe.Offsetof(filters[0].link)))))
+	}
+	return filters
+}
+
 // describeFilters returns the pipeline's filters in order, and the place of the given one.
 func describeFilters(head *C.weir_link, own *C.weir_filter) (filters []filterConfig, place int) {
-	for link := head.next; link != head; link = link.next {
-		filter := (*C.weir_filter)(unsafe.Add(unsafe.Pointer(link), -int(unsafe.Offsetof(own.link))))
+	for _, filter := range listFilters(head) {
 		if filter == own {
 			place = len(filters)
 		}
@@ -34,21 +40,4 @@ func describeFilter(filter *C.weir_filter) filterConfig {
 	}
 	described.inactive = slices.Contains([]string{"false", "0"}, described.setting(activeKey))
 	return described
-}
-
-// hostEmitter is the input plugin that carries what rewrite_tag and multiline emit.
-const hostEmitter = "emitter"
-
-// restartEmitters makes rewrite_tag deliver during a stop. The stop halts the
-// timer that empties its emitter, so the results that it re-tags would be lost.
-func (e *engine) restartEmitters() {
-	for id := C.int(0); ; id++ {
-		input := C.flb_input_get_instance(e.config, id)
-		if input == nil {
-			return
-		}
-		if C.GoString(input.plugin.name) == hostEmitter {
-			C.flb_input_collector_start(0, input) // its only collector; a running one is left alone
-		}
-	}
 }

@@ -39,6 +39,7 @@ func (f *filter) pause() {
 
 func (f *filter) beginStop() {
 	waitOutImminentCheck()
+	f.engine.liftEmitterLimits()
 	C.flb_input_chunk_ring_buffer_collector(f.engine.config, nil) // what threaded inputs have queued
 	f.stopping = true
 	f.continueStop()

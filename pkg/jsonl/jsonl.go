@@ -32,7 +32,7 @@ type Decoder struct {
 func (d *Decoder) AppendValue(dst, line []byte) ([]byte, error) {
 	// json-iterator takes much that is not JSON, so the standard library judges.
 	if !json.Valid(line) {
-		return dst, fmt.Errorf("not JSON: %w", json.Unmarshal(line, new(json.RawMessage)))
+		return dst, fmt.Errorf("not JSON: %w; each line must be one whole value", json.Unmarshal(line, new(json.RawMessage)))
 	}
 	if d.iterator == nil {
 		d.iterator = jsoniter.NewIterator(jsoniter.ConfigDefault)

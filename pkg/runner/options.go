@@ -36,6 +36,8 @@ type Shared struct {
 	metricConditions   []condition.Condition
 }
 
+const defaultMaxMemory = "64M"
+
 // SharedOptions returns the table of the options that all four plugins have, for help and the docs.
 func SharedOptions() []config.Option { return (&Shared{fields: new(record.Fields)}).options() }
 
@@ -47,7 +49,7 @@ func (s *Shared) options() []config.Option {
 		{Name: "condition", Shapes: true, Value: condition.Option(&s.condition, s.fields),
 			Help: "An expression. Only the records for which it holds are used, and the rest go on unchanged."},
 		{Name: "max_keys", Default: "100000", Value: config.Int(&s.maxKeys, 1), Help: "The most groups held at once."},
-		{Name: "max_memory", Default: "64M", Value: config.Size(&s.maxMemory),
+		{Name: "max_memory", Default: defaultMaxMemory, Value: config.Size(&s.maxMemory),
 			Help: "The most that the instance holds, keys and each group's overhead included."},
 		{Name: "store_file", Value: config.Scalar(&s.StoreFile, config.AnyText), Help: "A file that keeps the state over a restart."},
 		{Name: "store_interval", Default: "5s", Value: config.Duration(&s.storeInterval),
