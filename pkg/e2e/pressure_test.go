@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -89,6 +90,26 @@ func TestResultsWaitForAnOutputThatIsDownAndTheInputPauses(t *testing.T) {
 	got.wantEachOnce(t, 300)
 	wantEqual(t, "timed out", got.reasons["timeout"], 150)
 	wantLogged(t, flb, "the inputs resume")
+}
+
+// Pausing rewrite_tag's emitter pauses the inputs that feed it, and so the filter's own.
+func TestAPauseThatComesBackThroughRewriteTagEndsWithTheOutage(t *testing.T) {
+	p, got := newPipeline(t), newTally()
+	collector := NewCollector(t, func(tag string, chunk []byte) {
+		if tag == "joined" {
+			got.take(tag, chunk)
+		}
+	})
+	collector.Down.Store(true)
+	flb := p.Classic(Service+QuickRetries, ForwardInput,
+		Filter("transaction", "group_by n", "timeout 3s", "end n ^.?.$", "marker x", "tag joined", "emitter_mem_buf_limit 1K", "stats_dir stats", "id t"),
+		Filter("rewrite_tag", "match joined", "rule $_marker x copy true"), collector.Output()).Start()
+	p.Dial().SendJSON("app", numbered(1, 100)...)
+	flb.AwaitLog(pausing, 1)
+	Eventually(t, "the last transaction waits", func() bool { return slices.Contains(column(t, p, "t.QUEUED"), 1) })
+	collector.Down.Store(false)
+	Eventually(t, "all arrive", func() bool { return got.distinct() == 100 })
+	flb.AwaitLog("the inputs resume", 1)
 }
 
 func TestAHealthyOutputNeverPausesASenderAtFullRate(t *testing.T) {

@@ -30,6 +30,10 @@ func (p *pressure) observe(now time.Time, backlog int) {
 	p.backlog = backlog
 	switch {
 	case backlog <= p.limit:
+		if p.choked {
+			// Our pause may have come back to us through rewrite_tag, and only our resume would end it.
+			p.stuckSince = time.Time{}
+		}
 		p.overSince, p.choked = time.Time{}, false
 	case p.overSince.IsZero() || p.undrained <= 0:
 		p.overSince, p.undrained = now, backlog
