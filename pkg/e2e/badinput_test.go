@@ -38,13 +38,13 @@ func TestBadInputLosesNothing(t *testing.T) {
 		"a length of gigabytes": {withKey("\xdb\xff\xff\xff\xffabc"), "", "a chunk is cut short"},
 		"deep nesting":          {withKey(strings.Repeat("\x91", 200) + "\x01"), "", "nested more than 128 deep"},
 		"too deep for a result": {withKey(strings.Repeat("\x91", 30) + "\x01"), "", "too deep for Fluent Bit to read it inside a result"},
-		"ten megabytes":         {Chunk(t, time.Now(), `{"k":2,"x":"`+strings.Repeat("x", 10<<20)+`"}`), "max_memory 16M", "too large to hold"},
+		"ten megabytes":         {Chunk(time.Now(), `{"k":2,"x":"`+strings.Repeat("x", 10<<20)+`"}`), "max_memory 16M", "too large to hold"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, flb, client := startWith(t, Filter("transaction", "group_by k", "end last true", c.options), Output("stdout"))
-			unused := Chunk(t, time.Unix(1, 0), `{}`) // Fluent Bit discards a chunk in which it can decode nothing
-			client.Send("app", Chunk(t, time.Unix(1, 0), `{"k":1}`), unused, c.entry)
-			client.Send("app", Chunk(t, time.Unix(1, 0), `{"k":1,"last":true}`))
+			unused := Chunk(time.Unix(1, 0), `{}`) // Fluent Bit discards a chunk in which it can decode nothing
+			client.Send("app", Chunk(time.Unix(1, 0), `{"k":1}`), unused, c.entry)
+			client.Send("app", Chunk(time.Unix(1, 0), `{"k":1,"last":true}`))
 			flb.Stop()
 			wantEqual(t, "the neighbours' result", strings.Contains(flb.Stdout(), `"recs"=>[{"k"=>1}, {"k"=>1, "last"=>true}]`), true)
 			wantEqual(t, "the bad entry goes on byte for byte", bytes.Contains(p.Chunks()["app"], c.entry), true)

@@ -13,6 +13,7 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	. "weir/pkg/flbtest"
+	ot "weir/pkg/operator/operatortest"
 	"weir/pkg/record"
 )
 
@@ -97,7 +98,7 @@ func TestBehaviour(t *testing.T) {
 				p, flb, client := startWith(t, f.section(c.plugin[0], c.plugin[1:]...))
 				var chunk []byte
 				for _, r := range c.input {
-					chunk = append(chunk, Chunk(t, time.Unix(r.seconds, 0), r.body)...)
+					chunk = append(chunk, Chunk(time.Unix(r.seconds, 0), r.body)...)
 				}
 				client.Send("app", chunk)
 				flb.Stop()
@@ -122,7 +123,7 @@ func TestEventTimeClosesAtOnceAndSilenceLater(t *testing.T) {
 	inBothForms(t, func(t *testing.T, f form) {
 		p, _, client := startWith(t, f.section("transaction", "group_by k", "timeout 5s"))
 		sent := time.Now()
-		client.Send("app", Chunk(t, time.Unix(100, 0), `{"k":1}`), Chunk(t, time.Unix(101, 0), `{"k":1}`), Chunk(t, time.Unix(110, 0), `{"k":1}`))
+		client.Send("app", Chunk(time.Unix(100, 0), `{"k":1}`), Chunk(time.Unix(101, 0), `{"k":1}`), Chunk(time.Unix(110, 0), `{"k":1}`))
 		wantJSON(t, f.await(t, p, "app", 1), `{"complete":true,"duration":1000,"recs":[{"k":1},{"k":1}]}`)
 		last := f.await(t, p, "app", 2)[1]
 		wantEqual(t, "its time", last.Time.Unix(), 110)
@@ -136,7 +137,7 @@ func TestStrayTimesAreCountedUnderEitherClock(t *testing.T) {
 		t.Run(clock, func(t *testing.T) {
 			p, flb, client := startWith(t, Filter("numeric_counter", "count_key n", "pattern1 any 0", "clock "+clock, "unit day", "keep_input off"))
 			for _, stamp := range []time.Time{time.Now(), time.Unix(0, 0), time.Date(2099, 1, 1, 0, 0, 0, 0, time.UTC)} {
-				client.Send("app", Chunk(t, stamp, `{"n":1}`))
+				client.Send("app", Chunk(stamp, `{"n":1}`))
 			}
 			flb.Stop()
 			wantEqual(t, "counted", p.Output().Sum("app_any_count"), 3)
@@ -146,10 +147,10 @@ func TestStrayTimesAreCountedUnderEitherClock(t *testing.T) {
 }
 
 func TestEveryKindOfHeaderIsReadAndKept(t *testing.T) {
-	body := Pack(t, `{"k":1}`)
+	body := ot.Pack(`{"k":1}`)
 	extension := record.AppendHeader(nil, 102e9+5)[2:12]
 	entries := [][]byte{
-		slices.Concat([]byte{0x92, 0x92}, extension, Pack(t, `{"m":1}`), body),
+		slices.Concat([]byte{0x92, 0x92}, extension, ot.Pack(`{"m":1}`), body),
 		slices.Concat([]byte{0x92, 100}, body),
 		slices.Concat([]byte{0x92}, msgp.AppendFloat64(nil, 100.5), body),
 		slices.Concat([]byte{0x92}, extension, body),
@@ -164,10 +165,6 @@ func TestEveryKindOfHeaderIsReadAndKept(t *testing.T) {
 	wantEqual(t, "the result has the first record's time and metadata", bytes.HasPrefix(entries[0], joined[0].Entry.Header()), true)
 }
 
-func groupMarker(t *testing.T, seconds byte, metadata, body string) []byte {
-	return slices.Concat([]byte{0x92, 0x92, 0xd7, 0, 0xff, 0xff, 0xff, seconds, 0, 0, 0, 0}, Pack(t, metadata), Pack(t, body))
-}
-
 func TestWhatPassesStaysInItsOpenTelemetryGroup(t *testing.T) {
 	t.Parallel()
 	for name, options := range map[string][]string{
@@ -176,12 +173,12 @@ func TestWhatPassesStaysInItsOpenTelemetryGroup(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, flb, client := startWith(t, Filter("sampling", options...))
-			start := groupMarker(t, 0xff, `{"schema":"otlp","resource_id":0,"scope_id":0}`, `{"resource":{"attributes":{"service":"shop"}}}`)
-			client.Send("app", start, Chunk(t, time.Now(), numbered(1, 4)...), groupMarker(t, 0xfe, `{}`, `{}`), Chunk(t, time.Now(), numbered(5, 6)...))
+			grouped, marker := ot.InGroup(`{"resource":{"attributes":{"service":"shop"}}}`, Chunk(time.Now(), numbered(1, 4)...))
+			client.Send("app", grouped, Chunk(time.Now(), numbered(5, 6)...))
 			flb.Stop()
 			var got []string
 			for _, r := range p.Output() {
-				got = append(got, fmt.Sprint(r.Fields()["n"], bytes.Equal(r.Entry.Group, start)))
+				got = append(got, fmt.Sprint(r.Fields()["n"], string(r.Entry.Group) == marker))
 			}
 			slices.Sort(got)
 			want := map[string]string{"by count": "2 true,4 true,6 false", "held": "1 true,2 true,3 true,4 true,5 false,6 false"}[name]
@@ -199,7 +196,7 @@ func TestCountsAreExactOverSeveralInputsAndIntervals(t *testing.T) {
 		}
 		counter := f.section("numeric_counter", "count_key n", "pattern1 any 0", "count_interval 1s", "aggregate all", "keep_input off")
 		flb := p.Classic(append(sections, strings.Replace(counter, "workers 1", "workers 3", 1), Output("file", "match numcount", "path out", "format msgpack"))...).Start()
-		chunk := Chunk(t, time.Now(), numbered(1, 1000)...)
+		chunk := Chunk(time.Now(), numbered(1, 1000)...)
 		var senders sync.WaitGroup
 		for i, port := range ports {
 			client := Dial(t, port)
@@ -223,7 +220,7 @@ func TestRatesUseTheTimeThatReallyPassed(t *testing.T) {
 	p, flb, client := startWith(t, Filter("numeric_counter", "count_key n", "pattern1 any 0", "count_interval 1s", "aggregate all"))
 	p.Await("numcount", 1)
 	flb.Freeze()
-	Must(t, client.Write("app", Chunk(t, time.Now(), numbered(1, 300)...)))
+	Must(t, client.Write("app", Chunk(time.Now(), numbered(1, 300)...)))
 	time.Sleep(3 * time.Second)
 	flb.Signal(syscall.SIGCONT)
 	Eventually(t, "the records are counted", func() bool { return p.Output().Sum("any_count") == 300 })

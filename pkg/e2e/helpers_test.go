@@ -1,13 +1,13 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	. "weir/pkg/flbtest"
+	ot "weir/pkg/operator/operatortest"
 	"weir/pkg/runner"
 )
 
@@ -75,12 +75,7 @@ func read(t *testing.T, path string) []byte {
 }
 
 // numbered returns the bodies {"n":first} to {"n":last}.
-func numbered(first, last int) (bodies []string) {
-	for n := first; n <= last; n++ {
-		bodies = append(bodies, fmt.Sprintf(`{"n":%d}`, n))
-	}
-	return bodies
-}
+func numbered(first, last int) []string { return ot.Numbered(`{"n":%d}`, first, last) }
 
 func wantJSON(t *testing.T, results Results, want ...string) {
 	t.Helper()

@@ -118,7 +118,7 @@ func TestAHealthyOutputNeverPausesASenderAtFullRate(t *testing.T) {
 		Filter("transaction", "group_by n", "max_records 5", "tag joined", "emitter_mem_buf_limit 100K", "stats_dir stats", "id t"),
 		Output("null")).Start()
 	client, sent := p.Dial(), 0
-	chunk := Chunk(t, time.Now(), numbered(1, 1000)...)
+	chunk := Chunk(time.Now(), numbered(1, 1000)...)
 	for start := time.Now(); time.Since(start) < 5*time.Second; sent += 1000 {
 		Must(t, client.Write("app", chunk)) // this fails once the connection is closed
 	}

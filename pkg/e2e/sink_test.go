@@ -11,6 +11,7 @@ import (
 	"time"
 
 	. "weir/pkg/flbtest"
+	ot "weir/pkg/operator/operatortest"
 	"weir/pkg/record"
 )
 
@@ -25,7 +26,7 @@ func forwardTo(receiver *Pipeline) string {
 
 func TestTheDefaultSinkIsStdoutAndGetsOnlyResults(t *testing.T) {
 	_, flb, client := startWith(t, Output("count_window", "size 2", "condition n < 4"))
-	client.Send("app", Chunk(t, time.Unix(7, 5), numbered(1, 4)...))
+	client.Send("app", Chunk(time.Unix(7, 5), numbered(1, 4)...))
 	flb.Stop()
 	wantEqual(t, "stdout", flb.Stdout(), `{"tag":"window.app","time":7.000000005,"record":{"size":2,"window":[{"n":1},{"n":2}]}}`+"\n")
 }
@@ -50,12 +51,12 @@ func TestAnotherFluentBitReceivesTimesMetadataAndGroups(t *testing.T) {
 			receiver, _ := startReceiver(t, map[string]string{"tcp": ForwardInput, "unix": "[INPUT]\nname forward\nunix_path " + socket}[transport])
 			sink := map[string]string{"tcp": forwardTo(receiver), "unix": "sink forward+unix://" + socket}[transport]
 			configure(p, Output("sampling", "interval 1", sink)).Start()
-			group := groupMarker(t, 0xff, `{"schema":"otlp"}`, `{"resource":{}}`)
-			withMetadata := slices.Concat(record.AppendHeader(nil, 5e9+6)[:12], Pack(t, `{"trace":"abc"}`), Pack(t, `{"id":9007199254740993}`))
-			p.Dial().Send("app", group, withMetadata, groupMarker(t, 0xfe, `{}`, `{}`), Chunk(t, time.Unix(7, 8), `{"n":2}`))
+			withMetadata := slices.Concat(record.AppendHeader(nil, 5e9+6)[:12], ot.Pack(`{"trace":"abc"}`), ot.Pack(`{"id":9007199254740993}`))
+			grouped, marker := ot.InGroup(`{"resource":{}}`, withMetadata)
+			p.Dial().Send("app", grouped, Chunk(time.Unix(7, 8), `{"n":2}`))
 			got := receiver.Await("app", 2)
 			wantEqual(t, "the first record, byte for byte", bytes.Equal(got[0].Entry.Raw, withMetadata), true)
-			wantEqual(t, "its group", bytes.Equal(got[0].Entry.Group, group), true)
+			wantEqual(t, "its group", string(got[0].Entry.Group), marker)
 			wantEqual(t, "the second record", got[1].JSON+fmt.Sprint(got[1].Time.UnixNano()), `{"n":2}7000000008`)
 		})
 	}

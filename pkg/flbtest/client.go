@@ -10,8 +10,7 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
-	"weir/pkg/jsonl"
-	"weir/pkg/record"
+	"weir/pkg/operator/operatortest"
 )
 
 // Client sends chunks to a forward input.
@@ -82,7 +81,7 @@ func (c *Client) Send(tag string, chunks ...[]byte) {
 // SendJSON sends records stamped with the present time.
 func (c *Client) SendJSON(tag string, bodies ...string) {
 	c.t.Helper()
-	c.Send(tag, Chunk(c.t, time.Now(), bodies...))
+	c.Send(tag, Chunk(time.Now(), bodies...))
 }
 
 func (c *Client) write(tag string, chunk []byte, option string) error {
@@ -95,19 +94,7 @@ func (c *Client) write(tag string, chunk []byte, option string) error {
 	return err
 }
 
-// Pack returns a JSON value as msgpack.
-func Pack(t testing.TB, json string) []byte {
-	t.Helper()
-	packed, err := new(jsonl.Decoder).AppendValue(nil, []byte(json))
-	Must(t, err)
-	return packed
-}
-
 // Chunk returns entries with the given time and JSON bodies.
-func Chunk(t testing.TB, at time.Time, bodies ...string) (chunk []byte) {
-	t.Helper()
-	for _, body := range bodies {
-		chunk = append(record.AppendHeader(chunk, at.UnixNano()), Pack(t, body)...)
-	}
-	return chunk
+func Chunk(at time.Time, bodies ...string) []byte {
+	return operatortest.Chunk(at.Sub(operatortest.Epoch), bodies...)
 }

@@ -1,12 +1,10 @@
 package runner
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,81 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"weir/pkg/config"
-	"weir/pkg/metrics"
 	"weir/pkg/operator"
 	"weir/pkg/record"
 )
-
-// Form is how an instance is hosted.
-type Form uint8
-
-// The forms of an instance.
-const (
-	Filter    Form = iota // what has the chunk's tag goes back in the chunk, and the rest is delivered
-	Processor             // everything goes back in the chunk, and there are no ticks
-	Output                // only results are delivered
-	Offline               // everything is delivered, in order: weir run
-)
-
-// Request is one instance's configuration.
-type Request struct {
-	Definition operator.Definition
-	Form       Form
-	Alias      string
-	Ordinal    int // among the instances of this plugin, for the default id
-	Properties []config.Property
-}
-
-// ID returns the instance's id, even if the rest of the request is wrong.
-func (r Request) ID() string {
-	if id := r.Value("id"); metrics.CheckName(id) == nil {
-		return id
-	}
-	id := strings.Trim(unsafeInName.ReplaceAllString(r.Alias, "_"), "_")
-	if id == "" {
-		return fmt.Sprintf("%s_%d", r.Definition.Name, r.Ordinal)
-	}
-	if id[0] <= '9' {
-		id = r.Definition.Name + "_" + id
-	}
-	return id[:min(len(id), 100)]
-}
-
-var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-
-// Value returns what the request gives for a single-valued option.
-func (r Request) Value(option string) string {
-	for _, property := range r.Properties {
-		if config.Canonical(property.Key) == option {
-			return config.DropComment(strings.TrimSpace(property.Value))
-		}
-	}
-	return ""
-}
-
-// MaxMemory returns the request's max_memory, or 0 if that is wrong.
-func (r Request) MaxMemory() (size int) {
-	_ = config.Size(&size).Set([]string{cmp.Or(r.Value("max_memory"), defaultMaxMemory)}) // Configure reports it
-	return size
-}
-
-// Conflict returns an error if the two instances would write the same file.
-func (r Request) Conflict(other Request) error {
-	samePath := func(option string) bool {
-		mine, myErr := filepath.Abs(r.Value(option))
-		theirs, theirErr := filepath.Abs(other.Value(option))
-		return r.Value(option) != "" && other.Value(option) != "" && myErr == nil && theirErr == nil && mine == theirs
-	}
-	switch {
-	case samePath("store_file"):
-		return &config.Error{Option: "store_file", Value: r.Value("store_file"),
-			Problem: other.ID() + " uses it too; give each instance its own file"}
-	case samePath("stats_dir") && r.ID() == other.ID():
-		return &config.Error{Option: "stats_dir", Value: r.Value("stats_dir"),
-			Problem: "another instance there has the id " + r.ID() + "; give each its own id"}
-	}
-	return nil
-}
 
 // Plan is a checked configuration. Making one changes nothing outside it.
 type Plan struct {

@@ -93,7 +93,7 @@ func (c contender) check(t testing.TB) {
 		want := fmt.Sprintf("1023=%d, 1.04858e+06=%d, 1.04858e+07=%d, +Inf=%d", ranges[0], ranges[0]+ranges[1], len(input)-ranges[3], len(input))
 		Eventually(t, "the histogram is "+want, func() bool { return strings.Contains(flb.Stdout(), want) })
 	case lua(count):
-		client.Send("app", Chunk(t, time.Now(), `{}`))
+		client.Send("app", Chunk(time.Now(), `{}`))
 	}
 	flb.Stop()
 	output := p.Output()

@@ -82,7 +82,7 @@ func TestFullDiskUnderAFileSink(t *testing.T) {
 		lines, err := os.ReadFile(p.Path("disk/out.jsonl"))
 		Must(t, err)
 		for _, r := range ParseLines(t, lines) {
-			l.take(r.Tag, Chunk(t, r.Time, r.JSON))
+			l.take(r.Tag, Chunk(r.Time, r.JSON))
 		}
 		b := l.balance()
 		if len(b.lost)+len(b.repeated) > 0 {
