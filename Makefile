@@ -49,7 +49,8 @@ soak: build
 	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -count=1 -v -parallel 12 -timeout 60m -run '$(RUN)' ./pkg/e2e/soak -full
 
 bench: build
-	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -v -timeout 60m -run '^$$' -bench '$(RUN)' -benchtime 1x ./pkg/e2e/bench
+	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -v -timeout 60m -run '^$$' -bench '$(RUN)' -benchtime 1x ./pkg/e2e/bench \
+		-chart $(abspath $(BUILD))/cost.svg
 
 -include scripts/package.mk
 

@@ -10,7 +10,9 @@ chown --reference=/owned-by-user /stats
 pipe=$(mktemp -u)
 mkfifo "$pipe"
 loggen app -follow -seed "$(date +%s)" -o "$pipe" &
-trap "kill $!" TERM INT
+generator=$!
+trap 'kill "$generator"' TERM INT
+# shellcheck disable=SC2016 # split sets FILE
 split --number="r/$1" --unbuffered --numeric-suffixes=1 --suffix-length=1 \
 	--filter='cat >>"$FILE/app.jsonl"' "$pipe" /nodes/ &
 # A signal ends the first wait. The second lets the requests under way finish.

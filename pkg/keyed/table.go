@@ -197,8 +197,8 @@ func (t *Table[T]) Grow(e *Entry[T], n int) {
 		return
 	}
 	// While memory is plentiful, a group that grows gets room to grow further, which saves copies.
-	if len(e.Data) > 0 && t.budget.Bytes+3*needed < t.budget.MaxBytes/2 {
-		needed *= 2
+	if len(e.Data) > 0 && t.budget.Bytes+5*needed < t.budget.MaxBytes/2 {
+		needed *= 3
 	}
 	t.moveData(e, needed)
 }

@@ -17,7 +17,7 @@ func BenchmarkAgainstLua(b *testing.B) {
 	for _, c := range everyone {
 		c.check(b)
 	}
-	measured := race(b, everyone, accessLoad(1000, 0, 100))
+	measured := race(b, everyone, accessLoad(1000, 0, 50))
 	measured.print(everyone)
 	for _, c := range weirFilters {
 		b.ReportMetric(measured.median(lua(c.job))/measured.median(c), c.name+"-times-Lua")
@@ -30,9 +30,16 @@ func BenchmarkAgainstLua(b *testing.B) {
 	}
 }
 
-func BenchmarkLargeRecords(b *testing.B) { compareWithNoFilter(b, accessLoad(1000, 2700, 15)) }
+// BenchmarkAlone runs one filter for a few seconds, for a profiler to watch.
+func BenchmarkAlone(b *testing.B) {
+	for _, c := range weirFilters {
+		b.Run(c.name, func(b *testing.B) { b.ReportMetric(c.measure(b, accessLoad(1000, 0, 300)), "ns/op") })
+	}
+}
 
-func BenchmarkBatchesOfOne(b *testing.B) { compareWithNoFilter(b, accessLoad(1, 0, 15)) }
+func BenchmarkLargeRecords(b *testing.B) { compareWithNoFilter(b, accessLoad(1000, 2700, 10)) }
+
+func BenchmarkBatchesOfOne(b *testing.B) { compareWithNoFilter(b, accessLoad(1, 0, 10)) }
 
 func compareWithNoFilter(b *testing.B, l load) {
 	contenders := append([]contender{noFilter}, weirFilters...)
@@ -59,7 +66,8 @@ func BenchmarkIdle(b *testing.B) {
 		Filter("transaction", "group_by k", "timeout 1h", "keep_input on"),
 		Filter("sampling", "interval 10", "hash_key k", "keep failed", "hold 1h"), Output("null")).Start()
 	time.Sleep(2 * time.Second)
-	b.ReportMetric(float64(flb.Status("VmRSS")-bare.Status("VmRSS"))/1024, "MB-added-when-empty")
+	b.ReportMetric(float64(flb.Status("RssAnon")-bare.Status("RssAnon"))/1024, "MB-private-when-empty")
+	b.ReportMetric(float64(flb.Status("RssFile")-bare.Status("RssFile"))/1024, "MB-mapped-when-empty")
 	client := p.Dial()
 	for first := 0; first < groups; first += 1000 {
 		var bodies []string

@@ -16,7 +16,7 @@ import (
 	"weir/pkg/record"
 )
 
-var repeats = flag.Int("repeats", 5, "how often each contender is measured")
+var repeats = flag.Int("repeats", 9, "how often each contender is measured")
 
 // load is batches that are sent round and round. One round is 10,000 records, and leaves nothing held.
 type load struct {
@@ -44,7 +44,8 @@ func accessLoad(batchRecords, padding, rounds int) load {
 // record, from the first one sent until the null output has taken the last.
 func (c contender) measure(b *testing.B, l load) float64 {
 	p, httpPort := c.pipeline(b), FreePort(b)
-	flb := p.Classic(fmt.Sprint("[SERVICE]\nflush 1\nhttp_server on\nhttp_listen 127.0.0.1\nhttp_port ", httpPort),
+	// At this rate a flush of a second would gather 400 MB, and page faults would drown the rest in noise.
+	flb := p.Classic(fmt.Sprint("[SERVICE]\nflush 0.05\nhttp_server on\nhttp_listen 127.0.0.1\nhttp_port ", httpPort),
 		ForwardInput, c.section, Output("null", "match app", "alias records"), Output("null", "match_regex ^(?!app).")).Start()
 	defer flb.Kill()
 	client, before := p.Dial(), flb.CPU()
