@@ -47,8 +47,8 @@ func Connect(port int) (*Client, error) {
 // Close closes the connection.
 func (c *Client) Close() { _ = c.conn.Close() } // Fluent Bit may have closed it first
 
-// Write sends a chunk as a PackedForward message that asks for no acknowledgement.
-func (c *Client) Write(tag string, chunk []byte) error { return c.write(tag, chunk, noOption) }
+// Write sends each chunk as a PackedForward message that asks for no acknowledgement, all in one write.
+func (c *Client) Write(tag string, chunks ...[]byte) error { return c.write(tag, noOption, chunks...) }
 
 // The options {}, which Fluent Bit 3.2 cannot do without, and {"chunk":"x"}; and the answer to that.
 const (
@@ -59,7 +59,7 @@ const (
 
 // Try sends a chunk, and returns nil once it has been through the filters.
 func (c *Client) Try(tag string, chunk []byte) error {
-	if err := c.write(tag, chunk, askForAck); err != nil {
+	if err := c.write(tag, askForAck, chunk); err != nil {
 		return err
 	}
 	answer := make([]byte, len(ack))
@@ -84,9 +84,12 @@ func (c *Client) SendJSON(tag string, bodies ...string) {
 	c.Send(tag, Chunk(time.Now(), bodies...))
 }
 
-func (c *Client) write(tag string, chunk []byte, option string) error {
-	c.message = msgp.AppendString(msgp.AppendArrayHeader(c.message[:0], 3), tag)
-	c.message = append(msgp.AppendBytes(c.message, chunk), option...)
+func (c *Client) write(tag, option string, chunks ...[]byte) error {
+	c.message = c.message[:0]
+	for _, chunk := range chunks {
+		c.message = msgp.AppendString(msgp.AppendArrayHeader(c.message, 3), tag)
+		c.message = append(msgp.AppendBytes(c.message, chunk), option...)
+	}
 	if err := c.conn.SetDeadline(time.Now().Add(Patience)); err != nil {
 		return err
 	}

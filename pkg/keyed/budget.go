@@ -32,7 +32,7 @@ func (b *Budget) Extent() Extent {
 const (
 	smallestBuffer = 16
 	classCount     = 80
-	// spareShare bounds the buffers and entries kept for reuse, as a part of MaxBytes.
+	// What is kept for reuse may take an instance past MaxBytes by this part of it.
 	spareShare = 8
 )
 
@@ -57,6 +57,9 @@ func (b *Budget) take(n int) []byte {
 	b.Bytes, b.buffers = b.Bytes+size, b.buffers+size
 	spare := b.spare[class]
 	if len(spare) == 0 {
+		if b.Bytes+b.spareBytes > b.MaxBytes+b.MaxBytes/spareShare {
+			b.DropSpares() // they are of sizes that the load no longer needs
+		}
 		return make([]byte, 0, size)
 	}
 	last := len(spare) - 1
@@ -70,16 +73,11 @@ func (b *Budget) take(n int) []byte {
 func (b *Budget) give(buffer []byte) {
 	size := cap(buffer)
 	b.Bytes, b.buffers = b.Bytes-size, b.buffers-size
-	if size > 0 && b.keepSpare(size) {
+	if size > 0 {
 		class, _ := classOf(size)
-		b.spare[class] = append(b.spare[class], buffer[:0])
+		b.spare[class], b.spareBytes = append(b.spare[class], buffer[:0]), b.spareBytes+size
 	}
 }
 
-func (b *Budget) keepSpare(size int) bool {
-	if b.spareBytes+size > b.MaxBytes/spareShare {
-		return false
-	}
-	b.spareBytes += size
-	return true
-}
+// DropSpares leaves the buffers that are kept for reuse to the collector.
+func (b *Budget) DropSpares() { b.spare, b.spareBytes = [classCount][][]byte{}, 0 }

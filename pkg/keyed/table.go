@@ -50,6 +50,7 @@ type Table[T any] struct {
 	oldest   [2]*Entry[T]
 	newest   [2]*Entry[T]
 	spare    *Entry[T]
+	spares   int
 }
 
 const fewestBuckets = 16
@@ -93,8 +94,7 @@ func (t *Table[T]) Insert(key []byte, now time.Duration) *Entry[T] {
 	if e == nil {
 		e = new(Entry[T])
 	} else {
-		t.spare = e.chain
-		t.budget.spareBytes -= t.overhead()
+		t.spare, t.spares = e.chain, t.spares-1
 	}
 	t.length++
 	t.keyBytes += t.Cost(len(key))
@@ -134,8 +134,8 @@ func (t *Table[T]) Remove(e *Entry[T]) {
 	t.budget.give(e.key)
 	t.budget.give(e.Data)
 	*e = Entry[T]{}
-	if t.budget.keepSpare(t.overhead()) {
-		e.chain, t.spare = t.spare, e
+	if t.spares*t.overhead() < t.budget.MaxBytes/spareShare {
+		e.chain, t.spare, t.spares = t.spare, e, t.spares+1
 	}
 }
 

@@ -17,6 +17,7 @@ const (
 	releaseStep = 1 << 20
 	// longestWait is the most that passes between ticks, whatever is due.
 	longestWait = time.Second
+	trimEvery   = time.Minute
 	// savePoll is how often a report that waits for a save is looked at.
 	savePoll = 5 * time.Millisecond
 )
@@ -34,7 +35,17 @@ func (r *Runner) Tick(send Send) (time.Duration, error) {
 		step = r.drainOne
 	}
 	err := r.releaseAndDeliver(step, send)
+	r.trim()
 	return r.wait(), err
+}
+
+// trim frees the buffers that are kept for reuse, so that a burst does not cost its memory for ever.
+func (r *Runner) trim() {
+	if r.now.Steady-r.trimmed >= trimEvery {
+		r.trimmed = r.now.Steady
+		r.budget.DropSpares()
+		r.out.writer.Trim()
+	}
 }
 
 // Deliver delivers what waits, and lets no time pass.

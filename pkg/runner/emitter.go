@@ -48,7 +48,7 @@ func (e *emitter) endChunk(reader *record.Reader, replace func([]byte)) {
 		}
 		e.writer.Write(open, e.undecodable)
 		replace(e.writer.Bytes())
-		e.writer.Trim()
+		e.writer.Reset()
 		e.undecodable = record.Reuse(e.undecodable)
 	}
 	e.filtering, e.tag, e.chunk, e.unchangedGroup, e.current = false, nil, nil, nil, nil

@@ -36,6 +36,7 @@ type Runner struct {
 	steadyBase time.Duration // the steady clock at the start
 	now        operator.Now
 	lapStart   time.Duration
+	trimmed    time.Duration // when trim last freed memory
 	out        emitter
 	queue      queue
 	spoiled    spoiledTags

@@ -50,8 +50,9 @@ func (c contender) measure(b *testing.B, l load) float64 {
 	defer flb.Kill()
 	client, before := p.Dial(), flb.CPU()
 	for range l.rounds {
-		for _, batch := range l.batches {
-			Must(b, client.Write("app", batch))
+		// A write of 1,000 records keeps the number of reads from depending on the filter's speed.
+		for batches := range slices.Chunk(l.batches, len(l.batches)*1000/roundRecords) {
+			Must(b, client.Write("app", batches...))
 		}
 	}
 	records := l.rounds * roundRecords
