@@ -17,7 +17,7 @@ func BenchmarkAgainstLua(b *testing.B) {
 	for _, c := range everyone {
 		c.check(b)
 	}
-	measured := race(b, everyone, accessLoad(1000, 0, 50))
+	measured := race(b, everyone, accessLoad(1000, 0, 50), 21)
 	measured.print(everyone)
 	for _, c := range weirFilters {
 		b.ReportMetric(measured.median(lua(c.job))/measured.median(c), c.name+"-times-Lua")
@@ -43,7 +43,7 @@ func BenchmarkBatchesOfOne(b *testing.B) { compareWithNoFilter(b, accessLoad(1, 
 
 func compareWithNoFilter(b *testing.B, l load) {
 	contenders := append([]contender{noFilter}, weirFilters...)
-	race(b, contenders, l).print(contenders)
+	race(b, contenders, l, 9).print(contenders)
 	b.ReportMetric(0, "ns/op")
 }
 

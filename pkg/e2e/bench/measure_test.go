@@ -2,7 +2,6 @@ package bench
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"net/http"
 	"slices"
@@ -15,8 +14,6 @@ import (
 	"weir/pkg/operator/operatortest"
 	"weir/pkg/record"
 )
-
-var repeats = flag.Int("repeats", 9, "how often each contender is measured")
 
 // load is batches that are sent round and round. One round is 10,000 records, and leaves nothing held.
 type load struct {
@@ -87,9 +84,9 @@ func recordsTaken(httpPort int) int {
 type costs map[contender][]float64
 
 // race takes the contenders in turn, so that a slow minute of the machine falls on them all.
-func race(b *testing.B, contenders []contender, l load) costs {
+func race(b *testing.B, contenders []contender, l load, repeats int) costs {
 	measured := costs{}
-	for range *repeats {
+	for range repeats {
 		for _, c := range contenders {
 			measured[c] = append(measured[c], c.measure(b, l))
 			slices.Sort(measured[c])
