@@ -175,18 +175,15 @@ func TestABadReloadLeavesTheOldPipelineRunning(t *testing.T) {
 // The host here is the real one, with the text of its version changed.
 func TestAnUnknownVersionIsRefusedAsAFilterAndWorksAsAnOutput(t *testing.T) {
 	p := newPipeline(t)
-	banner, err := exec.Command(p.Binary, "--version").Output()
-	Must(t, err)
-	version := regexp.MustCompile(`\d\.\d+\.\d+`).Find(banner)
-	future := append([]byte("9"), version[1:]...)
-	program := bytes.ReplaceAll(read(t, p.Binary), append(version[:len(version):len(version)], 0), append(future, 0))
+	future := "9" + p.Version()[1:]
+	program := bytes.ReplaceAll(read(t, p.Binary), []byte(p.Version()+"\x00"), []byte(future+"\x00"))
 	// A child of this process must not inherit the file while it is open for writing, so cp makes the one to run.
 	Must(t, os.WriteFile(p.Path("patched"), program, 0o755))
 	p.Binary = p.Path("fluent-bit")
 	Must(t, exec.Command("cp", p.Path("patched"), p.Binary).Run())
 
 	wantRefusal(t, configure(p, Filter("sampling", "interval 2")).Launch(),
-		"the filter form knows Fluent Bit 3.2 to 5.x, and this is "+string(future), "use the output form (out_sampling.so)")
+		"the filter form knows Fluent Bit 3.2 to 5.x, and this is "+future, "use the output form (out_sampling.so)")
 	configure(p, asOutput.section("sampling", "interval 2")).Start()
 	p.Dial().SendJSON("app", numbered(1, 2)...)
 	wantJSON(t, asOutput.await(t, p, "app", 1), `{"n":2}`)

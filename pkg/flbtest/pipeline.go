@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -42,6 +43,14 @@ func New(t testing.TB) *Pipeline {
 	p := &Pipeline{t: t, Binary: Binary(t), Flags: LoadFlags(t), Dir: t.TempDir(), Port: FreePort(t), Env: map[string]string{}}
 	Must(t, os.Mkdir(p.Path("out"), 0o755))
 	return p
+}
+
+// Version returns Fluent Bit's version, such as 5.1.1.
+func (p *Pipeline) Version() string {
+	p.t.Helper()
+	banner, err := exec.Command(p.Binary, "--version").Output()
+	Must(p.t, err)
+	return regexp.MustCompile(`\d+(\.\d+)+`).FindString(string(banner))
 }
 
 // Path returns the path of a file in the pipeline's folder.
