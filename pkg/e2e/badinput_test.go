@@ -38,7 +38,7 @@ func TestBadInputLosesNothing(t *testing.T) {
 		"a length of gigabytes": {withKey("\xdb\xff\xff\xff\xffabc"), "", "a chunk is cut short"},
 		"deep nesting":          {withKey(strings.Repeat("\x91", 200) + "\x01"), "", "nested more than 128 deep"},
 		"too deep for a result": {withKey(strings.Repeat("\x91", 30) + "\x01"), "", "too deep for Fluent Bit to read it inside a result"},
-		"ten megabytes":         {Chunk(time.Now(), `{"k":2,"x":"`+strings.Repeat("x", 10<<20)+`"}`), "max_memory 16M", "too large to hold"},
+		"ten megabytes":         {Chunk(time.Now(), `{"k":2,"x":"`+strings.Repeat("x", 10<<20)+`"}`), "", "too large to hold"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, flb, client := startWith(t, Filter("transaction", "group_by k", "end last true", c.options), Output("stdout"))

@@ -29,6 +29,9 @@ func (a *tally) add(results Results) *tally {
 	for _, r := range results {
 		fields := r.Fields()
 		members, joined := fields["recs"].([]any)
+		if !joined {
+			members, joined = fields["window"].([]any)
+		}
 		if a.reasons[fields["reason"]]++; !joined {
 			members = []any{fields}
 		}

@@ -107,6 +107,7 @@ func (r *Runner) releaseAndDeliver(step func() bool, send Send) (err error) {
 
 // deliver is called with the lock held, and gives it up for each send.
 func (r *Runner) deliver(send Send) (err error) {
+	clear(r.out.overflowed)
 	// What other goroutines add meanwhile waits for the next call, so that this one ends.
 	count := len(r.queue.waiting())
 	for ; send != nil && err == nil && count > 0 && r.mayLeave(); count-- {

@@ -27,6 +27,9 @@ type emitter struct {
 	// decode, so those go last. What comes next is diverted; see spoiledTags.
 	undecodable []byte
 	diverted    bool
+	// overflowed is the tags whose chunk grew too large. They are diverted until
+	// the next delivery, so that nothing overtakes what went to the queue.
+	overflowed map[string]bool
 
 	current    *record.Record
 	currentEnd int
@@ -35,7 +38,7 @@ type emitter struct {
 }
 
 func (e *emitter) beginChunk(tag, chunk []byte, diverted bool) {
-	e.filtering, e.diverted = e.form == Filter || e.form == Processor, diverted
+	e.filtering, e.diverted = e.form == Filter || e.form == Processor, diverted || e.overflowed[string(tag)]
 	e.tag, e.chunk, e.unchanged, e.unchangedGroup, e.changed = tag, chunk, 0, nil, false
 }
 
@@ -92,6 +95,18 @@ func (e *emitter) change() {
 	}
 }
 
+// largestChunk is as far as a filter lets a chunk grow. Fluent Bit adds it whole to
+// one of up to 2 MB, and a forward input refuses a message over 6 MB by default.
+const largestChunk = 3584 << 10
+
+// staysInChunk reports whether an entry of the chunk's tag is to go there, and not to the queue.
+func (e *emitter) staysInChunk(entry []byte) bool {
+	if e.changed && len(e.writer.Bytes())+len(entry) > max(largestChunk, len(e.chunk)) && e.form == Filter && !e.diverted {
+		e.diverted, e.overflowed[string(e.tag)] = true, true
+	}
+	return e.filtering && !e.diverted
+}
+
 func (e *emitter) Keep() {
 	if e.form != Output {
 		e.Choose()
@@ -109,7 +124,7 @@ func (e *emitter) Choose() {
 		e.undecodable = append(e.undecodable, r.Raw...)
 	case r.Malformed == record.ErrCut:
 		e.queue.addCut(r.Tag, r.Raw)
-	case !e.filtering || e.diverted:
+	case !e.staysInChunk(r.Raw):
 		e.queue.add(r.Tag, r.Group, r.Raw)
 	default:
 		e.totals.Out++
@@ -122,13 +137,14 @@ func (e *emitter) Choose() {
 }
 
 func (e *emitter) Emit(tag, group, entry []byte) {
-	if !e.filtering || e.diverted || e.queuesResults || string(tag) != string(e.tag) {
-		e.queue.add(tag, group, entry)
-		return
+	if e.filtering && !e.queuesResults && string(tag) == string(e.tag) {
+		if e.change(); e.staysInChunk(entry) {
+			e.totals.Out++
+			e.writer.Write(group, entry)
+			return
+		}
 	}
-	e.totals.Out++
-	e.change()
-	e.writer.Write(group, entry)
+	e.queue.add(tag, group, entry)
 }
 
 func (e *emitter) Return(tag, group, entry []byte) {

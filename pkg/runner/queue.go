@@ -17,7 +17,7 @@ type Batch struct {
 func (b *Batch) Chunk() []byte { return b.writer.Bytes() }
 
 const (
-	// batchSize is where a batch ends. It is well under the 6 MB that a forward input takes.
+	// batchSize is where a batch ends. With a transaction of the default max_size, it is within largestChunk.
 	batchSize = 512 << 10
 	// batchOverhead is charged for each batch beside its bytes.
 	batchOverhead = 160

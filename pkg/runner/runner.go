@@ -56,7 +56,10 @@ func (p *Plan) Start(log Log, clock func() time.Time) (*Runner, error) {
 		queue:    queue{ordered: p.form == Offline, open: map[string]*Batch{}},
 		totals:   metrics.Totals{Matched: make([]int64, len(p.metricNames))},
 	}
-	r.out = emitter{form: p.form, queue: &r.queue, totals: &r.totals, warn: r.warn, queuesResults: p.traits.ReportsOnce && p.StoreFile != ""}
+	r.out = emitter{
+		form: p.form, queue: &r.queue, totals: &r.totals, warn: r.warn,
+		queuesResults: p.traits.ReportsOnce && p.StoreFile != "", overflowed: map[string]bool{},
+	}
 	r.logStart()
 	if p.timeField != nil && p.traits.UsesEventTime {
 		r.eventTimes = eventtime.NewReader(p.timeField, p.timeFormat)

@@ -36,8 +36,12 @@ type forwardAck struct {
 	Ack string `codec:"ack"`
 }
 
-// longestAck bounds what is read from a peer that is not a Forward receiver.
-const longestAck = 4096
+const (
+	// longestAck bounds what is read from a peer that is not a Forward receiver.
+	longestAck = 4096
+	// usualReceiverLimit is the default Buffer_Max_Size of Fluent Bit's forward input.
+	usualReceiverLimit = 6_144_000
+)
 
 func newForward(target Target, timeout time.Duration) Sink {
 	return &forwardSink{target: target, timeout: timeout, handle: &codec.MsgpackHandle{WriteExt: true}, reader: record.NewReader(nil)}
@@ -110,6 +114,9 @@ func (s *forwardSink) exchange(id string) (err error) {
 	}
 	if err == nil && ack.Ack != id {
 		err = errors.New("the answer is not this message's ack")
+	}
+	if err != nil && len(s.message) > usualReceiverLimit {
+		err = fmt.Errorf("%w; a forward input takes so much only with a larger Buffer_Max_Size", err)
 	}
 	if err != nil {
 		return fmt.Errorf("%s did not acknowledge a message of %d bytes: %w", s.target.Address, len(s.message), err)

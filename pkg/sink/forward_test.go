@@ -137,6 +137,16 @@ func TestForwardFailsWithoutItsAckAndThenReconnects(t *testing.T) {
 	}
 }
 
+func TestForwardNamesTheReceiversLimitOnlyForAMessageOverIt(t *testing.T) {
+	for size, over := range map[int]bool{6_000_000: false, 6_200_000: true} {
+		target, _ := receive(t, "tcp", loopback, hangUp)
+		err := send(open(t, target, patient), `{"x":"`+strings.Repeat("x", size)+`"}`)
+		if err == nil || strings.Contains(err.Error(), "Buffer_Max_Size") != over {
+			t.Errorf("%d bytes: %v", size, err)
+		}
+	}
+}
+
 func TestForwardTimesOutAndDoesNotRepeatByItself(t *testing.T) {
 	target, messages := receive(t, "tcp", loopback, ack, silence, ack)
 	forward := open(t, target, 500*time.Millisecond)

@@ -29,11 +29,23 @@ const (
 	documentEnd reason = "document"
 	shutdown    reason = "shutdown"
 	maxRecords  reason = "max_records"
+	maxSize     reason = "max_size"
 	maxDuration reason = "max_duration"
 	evicted     reason = "evicted"
 )
 
-func (r reason) isLimit() bool { return r == maxRecords || r == maxDuration || r == evicted }
+func (r reason) isLimit() bool {
+	return r == maxRecords || r == maxSize || r == maxDuration || r == evicted
+}
+
+var errOverMaxSize = &record.Flaw{Code: operator.ErrTooLarge.Code,
+	Message: "a record is too large to hold, at over max_size; it goes on unchanged"}
+
+// bodiesOf returns the bodies of the transaction's records, one after another.
+func bodiesOf(t *transaction) []byte {
+	first, others := t.First()
+	return t.Data[len(t.Data)-len(others)-len(first.Body()):]
+}
 
 type collector struct {
 	*settings
@@ -68,13 +80,16 @@ func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emi
 	if t == nil && !mayOpen {
 		return operator.Unused
 	}
-	if flaw := c.env.CannotWrap(r); flaw != nil {
+	if flaw := c.cannotHold(r); flaw != nil {
 		r.Note(flaw)
 		return operator.Unused
 	}
 	at := c.env.EventTime(r)
 	if t != nil {
 		t = c.closeBefore(now, t, at, starts, out)
+	}
+	if t != nil && !c.hasRoom(t, r) {
+		t = c.cut(now, t, maxSize, out)
 	}
 	if t == nil && !mayOpen {
 		return operator.Unused
@@ -94,6 +109,18 @@ func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emi
 		c.cut(now, t, maxRecords, out)
 	}
 	return fate
+}
+
+func (c *collector) cannotHold(r *record.Record) *record.Flaw {
+	if len(r.Body()) > c.maxSize {
+		return errOverMaxSize
+	}
+	return c.env.CannotWrap(r)
+}
+
+func (c *collector) hasRoom(t *transaction, r *record.Record) bool {
+	room := c.maxSize - len(r.Body())
+	return len(t.Data) <= room || t.Value.records == 0 || len(bodiesOf(t)) <= room
 }
 
 // closeBefore closes the transaction if the key's next record does not belong

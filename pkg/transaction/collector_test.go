@@ -154,6 +154,17 @@ func TestRecordsContinueAfterMaxRecordsWithoutAStart(t *testing.T) {
 	in.Expect(result("", 0, middle, ending), "a "+middle)
 }
 
+func TestMaxSizeIsReachedExactlyAndLaterRecordsContinue(t *testing.T) {
+	overhead := len(ot.Pack(`{"v":`+pad(1000)+`}`)) - 1000
+	sized := func(size int) string { return `{"v":` + pad(size-overhead) + `}` }
+	filling, tooLarge := sized(1024-len(ot.Pack(opening))), sized(1025)
+	in := ot.Start(t, Definition, bounded+"; max_size 1K")
+	in.Feed("a", opening, tooLarge, filling)
+	in.Expect("a " + tooLarge)
+	in.Feed("a", middle, ending)
+	in.Expect(result("max_size", 0, opening, filling), result("", 0, middle, ending))
+}
+
 func TestMaxDurationCutsInBothClocks(t *testing.T) {
 	in := ot.Start(t, Definition, bounded+"; max_duration 10s")
 	in.FeedAt(0, "a", opening)

@@ -34,6 +34,11 @@ func drawScenario(o *ot.Options) ot.Scenario {
 	m.combined = o.Maybe("combined_output", true)
 	m.merge = strings.TrimPrefix(ot.Pick(o, "merge1", "", "v first", "v last", "v list", "v join", "v sum"), "v ")
 	m.maxRecords = cmp.Or(ot.Pick(o, "max_records", 0, 0, 1, 3), 1000)
+	m.maxSize = 3 << 20
+	padding := []string{``}
+	if o.Maybe("max_size", "1K") {
+		m.maxSize, padding = 1024, []string{``, pad(300), pad(480), pad(1024)}
+	}
 	m.maxDuration = ot.Pick(o, "max_duration", 0, 3*time.Second, 6*time.Second)
 	m.keepInput = o.Maybe("keep_input", true)
 	m.tag = ot.Pick(o, "tag", "", "out")
@@ -44,8 +49,18 @@ func drawScenario(o *ot.Options) ot.Scenario {
 		{Name: "op", Values: []string{`"S"`, `"x"`, `"x"`, `"S"`, `"E"`, `"SE"`, `"Ex"`, ``}},
 		{Name: "v", Values: []string{`1`, `"1"`, `2`, `"a"`, `null`, ``}},
 		{Name: "duration", Values: []string{``, ``, `9`}},
+		{Name: "pad", Values: padding},
 		{Name: "_end_of_document", Values: rarely}, {Name: "eof", Values: rarely},
 	}}
+}
+
+func pad(length int) string { return strconv.Quote(strings.Repeat("x", length)) }
+
+func sizeOf(records ...ot.Input) (size int) {
+	for _, r := range records {
+		size += len(ot.Pack(r.String()))
+	}
+	return size
 }
 
 type model struct {
@@ -53,7 +68,7 @@ type model struct {
 	grouped, hasStart, startNeedsV, hasEnd bool
 	combined, keepInput, acrossTags        bool
 	timeout, maxDuration                   time.Duration
-	maxRecords, maxKeys                    int
+	maxRecords, maxSize, maxKeys           int
 	marker, common                         []string
 	merge, tag, endOfDocument              string
 
@@ -107,7 +122,7 @@ func (m *model) Record(in ot.Input) {
 			m.close(k, "document")
 		}
 	}
-	if isMarker || in.Excluded || m.grouped && in.Key("k") == "" {
+	if isMarker || in.Excluded || m.grouped && in.Key("k") == "" || sizeOf(in) > m.maxSize {
 		m.Pass(in)
 		return
 	}
@@ -122,6 +137,9 @@ func (m *model) Record(in ot.Input) {
 	starts := m.hasStart && strings.Contains(in.Key("op"), "S") && (!m.startNeedsV || vIsNumber)
 	if k := m.find(name); k != nil {
 		m.closeBefore(k, in, starts)
+	}
+	if k := m.find(name); k != nil && sizeOf(k.records...)+sizeOf(in) > m.maxSize {
+		m.cut(k, "max_size")
 	}
 	k := m.find(name)
 	if k == nil && m.hasStart && !starts {

@@ -36,8 +36,8 @@ func newResultWriter(s *settings) resultWriter {
 }
 
 func (w *resultWriter) write(t *transaction, why reason, out operator.Emitter) {
-	first, others := t.First()
-	bodies := t.Data[len(t.Data)-len(others)-len(first.Body()):]
+	first, _ := t.First()
+	bodies := bodiesOf(t)
 	b := &w.builder
 	b.Start(first.Header())
 	if w.markerName != "" {

@@ -31,7 +31,7 @@ type settings struct {
 	timeout, maxDuration    time.Duration // a timeout of 0 is "document"
 	documentMarker          condition.Condition
 	merges                  []merge
-	maxRecords              int
+	maxRecords, maxSize     int
 
 	useDocumentMarker, combined, keepInput bool
 }
@@ -60,6 +60,8 @@ func (s *settings) Options() []config.Option {
 			Help: "`FIELD STRATEGY`, for `combined_output`: `first`, `last`, `list`, `join` (by newline) or `sum`."},
 		{Name: "max_records", Default: "1000", Value: config.Int(&s.maxRecords, 1),
 			Help: "Closes a transaction at this many records. Later ones continue in a new one."},
+		{Name: "max_size", Default: "3M", Value: config.Size(&s.maxSize),
+			Help: "Closes a transaction before its records would pass this size. Later ones continue in a new one."},
 		{Name: "max_duration", Shown: "none", Value: config.Duration(&s.maxDuration),
 			Help: "Closes a transaction that has lasted this long. Later records continue in a new one."},
 		s.AggregateOption(),
