@@ -71,11 +71,18 @@ func (w *resultWriter) write(groups iter.Seq[*group], stamp int64, covered time.
 	}
 }
 
-// writeTogether puts every tag in one result, with the tag before each field's name.
+// resultSize is where a result of many tags ends, well under what a forward input takes.
+const resultSize = 2 << 20
+
+// writeTogether puts the tags in as few results as it can, with the tag before each field's name.
 func (w *resultWriter) writeTogether(groups iter.Seq[*group], stamp int64, seconds float64, out operator.Emitter) {
 	w.builder.StartAt(stamp)
 	empty := true
 	for g := range groups {
+		if len(w.builder.Raw) >= resultSize {
+			out.Emit(w.tagFor(nil), nil, w.builder.Finish())
+			w.builder.StartAt(stamp)
+		}
 		w.prefix = append(record.Value(g.Data).AppendText(w.prefix[:0]), '_')
 		w.putFigures(&g.Value, seconds)
 		empty = false
