@@ -25,7 +25,8 @@ var usual, machine compiler = condition.Compile, condition.CompileForMachine
 
 const body = `{"status":"503","code":404,"ratio":1.5,"level":"error","dash":"-","ok":true,"off":false,"none":null,` +
 	`"id":9007199254740993,"duration":12,"count":3,"type":"web","date":"2024-05-01","x-request-id":"r1","prefix":"40",` +
-	`"kubernetes":{"namespace_name":"shop"},"items":[{"price":4},{"price":"9"},{}],"names":["a","b"]}`
+	`"kubernetes":{"namespace_name":"shop"},"items":[{"price":4},{"price":"9"},{}],"names":["a","b"],` +
+	`"users":[{},{"name":7,"role":"none"},{"name":"Ann","admin":true,"role":{"id":2},"age":"40"}]}`
 
 // direct is the expressions that compile to closures.
 var direct = map[string]bool{
@@ -69,6 +70,23 @@ var onMachine = map[string]bool{
 	`1 < count + 1 < 5`: true, `0 < max([count, 1]) < 3`: false, `upper(find(names, # == "z")) == "Z"`: false,
 }
 
+// withMissing is the expressions in which a missing value must decide one comparison, and no more.
+var withMissing = map[string]bool{
+	`any(users, .name startsWith "A")`: true, `any(users, .name matches "^A")`: true, `any(users, .admin)`: true,
+	`any(users, .role.id == 2)`: true, `any(users, .role?.id == 2)`: true, `any(users, .age * 2 == 80)`: true,
+	`any(users, -.age < 0)`: true, `any(users, .age + 1 == 41)`: true, `any(users, len(.age) == 2)`: true,
+	`any(users, .age[:1] == "4")`: true, `any(users, max([int(.age), 1]) == 40)`: true,
+	`all(users, lower(.age) != "x")`: true, `all(users, .age / 2 > 0)`: false, `none(users, .age - 1 > 100)`: true,
+	`count(users, upper(.age) == nil) == 2`: true, `len(filter(users, .admin)) == 1`: true,
+	`one(users, .name not contains "n" && .name != nil)`: true, `find(users, .age % 2 == 0).name == "Ann"`: true,
+	`any(gone, # == 1)`: false, `not any(gone, # == 1)`: true, `any(gone, # == 1) == nil`: true,
+	`let x = gone; x == nil`: true, `let x = gone; x > 1 || ok`: true, `(lower(gone) ?? "x") == "x"`: true,
+	`status in [gone, 503]`: true, `names[count] == nil`: true, `names[-3] == nil`: true, `names[gone] == nil`: true,
+	`len({"a": gone}) == nil`: true, `{"a": code}.a == 404`: true, `(gone contains "a") == false`: true,
+	`len(1..gone) == nil`: true, `len(1..count) == 3`: true, `kubernetes[code] == nil`: true,
+	`sum(items, .price) == 13`: true,
+}
+
 func TestExpressions(t *testing.T) {
 	check := func(c compiler, source string, want bool) {
 		t.Helper()
@@ -76,7 +94,7 @@ func TestExpressions(t *testing.T) {
 			t.Errorf("%s is %v (flaw: %v), want %v", source, holds(r), r.Flaw, want)
 		}
 	}
-	for _, cases := range []map[string]bool{direct, onMachine} {
+	for _, cases := range []map[string]bool{direct, onMachine, withMissing} {
 		for source, want := range cases {
 			check(usual, source, want)
 			check(machine, source, want)
@@ -95,7 +113,7 @@ func TestTheDirectPathAllocatesNothing(t *testing.T) {
 }
 
 func TestAWrongTypeIsFalseAndAFlawWithoutContents(t *testing.T) {
-	for _, source := range []string{`int(secret) > 0`, `zero % zero == 0`, `list[zero + 5] == 1`, `upper(list) != "A"`} {
+	for _, source := range []string{`int(secret) > 0`, `zero % zero == 0`, `upper(list) != "A"`} {
 		holds, r := usual.with(t, source, `{"secret":"hunter2","zero":0,"list":[1]}`)
 		if holds(r) || r.Flaw == nil || r.Flaw.Code != "expression_failed" || strings.Contains(r.Flaw.Message, "hunter2") {
 			t.Errorf("%s is %v, with the flaw %v", source, holds(r), r.Flaw)

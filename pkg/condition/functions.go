@@ -12,56 +12,59 @@ import (
 // These stand in for expr's operators, which neither read text as numbers nor take missing values.
 
 // numberOf reads text as a number. Text that is not one is as good as missing.
-func numberOf(value any) (any, error) {
-	switch v := value.(type) {
-	case nil:
-		return nil, errMissing
-	case string:
-		n, ok := record.ParseNumber([]byte(v))
-		if !ok {
-			return nil, errMissing
-		}
-		return goNumber(n), nil
+func numberOf(value any) any {
+	text, isText := value.(string)
+	if !isText {
+		return value
 	}
-	return value, nil
+	if n, ok := record.ParseNumber([]byte(text)); ok {
+		return goNumber(n)
+	}
+	return nil
 }
 
 // textOf reads a number as text. Any other value is as good as missing.
-func textOf(value ...any) (any, error) {
+func textOf(value ...any) any {
 	read := operandOf(value[0])
-	text, ok := read.asText(new([]byte))
-	if !ok {
-		return nil, errMissing
+	if text, ok := read.asText(new([]byte)); ok {
+		return string(text)
 	}
-	return string(text), nil
+	return nil
 }
 
-// present keeps a nil from expr's built-in functions.
-func present(value ...any) (any, error) {
-	if value[0] == nil {
-		return nil, errMissing
-	}
-	return value[0], nil
-}
+func isTrue(value ...any) any { return value[0] == true }
 
-func isInRange(values ...any) (any, error) {
+func isInRange(values ...any) any {
 	value, low, high := operandOf(values[0]), operandOf(values[1]), operandOf(values[2])
-	return between(&value, &low, &high), nil
+	return between(&value, &low, &high)
+}
+
+// member is a.b and a[b]. As in a field's path, what is not there is missing.
+func member(values ...any) any {
+	switch collection, key := reflect.ValueOf(values[0]), reflect.ValueOf(values[1]); {
+	case collection.Kind() == reflect.Map && key.IsValid() && key.Type().AssignableTo(collection.Type().Key()):
+		if value := collection.MapIndex(key); value.IsValid() {
+			return value.Interface()
+		}
+	case collection.Kind() == reflect.Slice && key.CanInt():
+		if at, length := int(key.Int()), collection.Len(); -length <= at && at < length {
+			return collection.Index((at + length) % length).Interface()
+		}
+	}
+	return nil
 }
 
 // add joins two texts, unless both are numbers, and otherwise adds.
-func add(sides ...any) (any, error) {
-	left, leftErr := numberOf(sides[0])
-	right, rightErr := numberOf(sides[1])
-	if leftErr == nil && rightErr == nil {
-		return runtime.Add(left, right), nil
+func add(sides ...any) any {
+	if left, right := numberOf(sides[0]), numberOf(sides[1]); left != nil && right != nil {
+		return runtime.Add(left, right)
 	}
-	leftText, leftOK := sides[0].(string)
-	rightText, rightOK := sides[1].(string)
-	if !leftOK || !rightOK {
-		return nil, errMissing
+	left, leftIsText := sides[0].(string)
+	right, rightIsText := sides[1].(string)
+	if !leftIsText || !rightIsText {
+		return nil
 	}
-	return leftText + rightText, nil
+	return left + right
 }
 
 func compareAny(left, right any) outcome {
@@ -78,7 +81,7 @@ func compareAny(left, right any) outcome {
 }
 
 // isIn looks for a value among a list's items or a map's keys.
-func isIn(sides ...any) (any, error) {
+func isIn(sides ...any) any {
 	var members []reflect.Value
 	switch collection := reflect.ValueOf(sides[1]); collection.Kind() {
 	case reflect.Map:
@@ -88,10 +91,10 @@ func isIn(sides ...any) (any, error) {
 			members = append(members, item)
 		}
 	}
-	for _, member := range members {
-		if compareAny(sides[0], member.Interface()) == equal {
-			return true, nil
+	for _, candidate := range members {
+		if compareAny(sides[0], candidate.Interface()) == equal {
+			return true
 		}
 	}
-	return false, nil
+	return false
 }

@@ -124,6 +124,8 @@ func outcomeOf(sign int) outcome { return less << (sign + 1) }
 // goValue converts a field for expr's virtual machine.
 func goValue(v record.Value) any {
 	switch v.Kind() {
+	case record.Missing:
+		return nil
 	case record.Bool:
 		return v.IsTrue()
 	case record.Text:
