@@ -7,6 +7,9 @@
 // The output form uses the official interface alone.
 package fluentbit
 
+// #cgo LDFLAGS: -Wl,--wrap=pthread_getattr_np
+import "C"
+
 import (
 	"os"
 	"runtime/debug"

@@ -37,13 +37,13 @@ func BenchmarkAlone(b *testing.B) {
 	}
 }
 
-func BenchmarkLargeRecords(b *testing.B) { compareWithNoFilter(b, accessLoad(1000, 2700, 10)) }
+func BenchmarkLargeRecords(b *testing.B) { compareWithNoFilter(b, accessLoad(1000, 2700, 50)) }
 
-func BenchmarkBatchesOfOne(b *testing.B) { compareWithNoFilter(b, accessLoad(1, 0, 10)) }
+func BenchmarkBatchesOfOne(b *testing.B) { compareWithNoFilter(b, accessLoad(1, 0, 50)) }
 
 func compareWithNoFilter(b *testing.B, l load) {
-	contenders := append([]contender{noFilter}, weirFilters...)
-	race(b, contenders, l, 9).print(contenders)
+	contenders := append([]contender{noFilter, lua(count)}, weirFilters...)
+	race(b, contenders, l, 5).print(contenders)
 	b.ReportMetric(0, "ns/op")
 }
 
