@@ -100,6 +100,7 @@ func Launch(t testing.TB, command *exec.Cmd) *Process {
 	stderr, stderrErr := os.Create(filepath.Join(p.output, "stderr"))
 	Must(t, errors.Join(stdoutErr, stderrErr))
 	command.Stdout, command.Stderr = stdout, stderr
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a test that panics cleans nothing up
 	Must(t, errors.Join(command.Start(), stdout.Close(), stderr.Close()))
 	go func() {
 		_ = command.Wait() // Wait reads the status
