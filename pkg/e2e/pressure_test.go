@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -187,4 +188,31 @@ func TestLimitsCutResultsButLoseNothing(t *testing.T) {
 		wantEqual(t, "cut at max_records", got.reasons["max_records"], 2)
 		wantEqual(t, "evicted", got.reasons["evicted"], 1+keys-1000)
 	})
+}
+
+func TestAFrozenProcessPausesNoSenderWhenItWakes(t *testing.T) {
+	p := newPipeline(t)
+	flb := p.Classic("[SERVICE]\nflush 1\ngrace 30", ForwardInput,
+		Filter("sampling", "interval 1", "add_prefix out", "emitter_mem_buf_limit 1K"), FileOutput).Start()
+	client, sent := p.Dial(), 0
+	send := func() {
+		Must(t, client.Write("app", Chunk(time.Now(), numbered(sent+1, sent+100)...)))
+		sent += 100
+		time.Sleep(50 * time.Millisecond)
+	}
+	for len(p.Output()) == 0 {
+		send()
+	}
+	send() // a backlog, just after a flush
+	send()
+	flb.Freeze()
+	time.Sleep(3500 * time.Millisecond)
+	flb.Signal(syscall.SIGCONT)
+	for range 10 {
+		send()
+	}
+	client.Send("app", Chunk(time.Now(), numbered(sent+1, sent+1)...))
+	flb.Stop()
+	newTally().add(p.Output()).wantEachOnce(t, sent+1)
+	wantEqual(t, "paused", strings.Contains(flb.Log(), pausing), false)
 }

@@ -10,6 +10,7 @@ import "time"
 type pressure struct {
 	limit    int
 	patience time.Duration
+	observed time.Time
 
 	backlog   int
 	overSince time.Time // when the backlog that is being watched was measured
@@ -24,8 +25,19 @@ func newPressure(limit int, flush time.Duration) pressure {
 	return pressure{limit: limit, patience: 2*flush + time.Second}
 }
 
+// longestTickGap is the most that one tick uses up of the patience. In a longer
+// gap the engine was frozen or busy, and gave the outputs nothing to take.
+const longestTickGap = 5 * pressureTick
+
 // observe takes the backlog before a tick delivers.
 func (p *pressure) observe(now time.Time, backlog int) {
+	lost := max(0, now.Sub(p.observed)-longestTickGap)
+	for _, since := range [...]*time.Time{&p.overSince, &p.stuckSince} {
+		if !since.IsZero() {
+			*since = since.Add(lost)
+		}
+	}
+	p.observed = now
 	p.undrained -= max(0, p.backlog-backlog)
 	p.backlog = backlog
 	switch {

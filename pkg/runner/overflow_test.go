@@ -12,6 +12,9 @@ import (
 
 const largestChunk = 3584 << 10
 
+// isFull reports whether a chunk is within the limit, and has no room for another of paddedEntries.
+func isFull(chunk string) bool { return len(chunk) <= largestChunk && len(chunk)+11<<10 > largestChunk }
+
 func paddedEntries(count int) string {
 	return recordtest.Entries(operatortest.Numbered(`{"k":1,"n":%d,"pad":"`+strings.Repeat("x", 10<<10)+`"}`, 1, count)...)
 }
@@ -21,7 +24,7 @@ func TestABurstOverflowsToTheQueueAndNothingOvertakesIt(t *testing.T) {
 	held, failure, later := paddedEntries(500), recordtest.Entries(`{"k":1,"failed":true}`), recordtest.Entries(`{"k":1}`)
 	process(in, "app", held)
 	inChunk := process(in, "app", failure)
-	if len(inChunk) > largestChunk || len(inChunk) < largestChunk-11<<10 {
+	if !isFull(inChunk) {
 		t.Errorf("the chunk has grown to %d bytes", len(inChunk))
 	}
 	if process(in, "app", later) != "" || process(in, "other", later) != later {
@@ -32,6 +35,14 @@ func TestABurstOverflowsToTheQueueAndNothingOvertakesIt(t *testing.T) {
 	}
 	if process(in, "app", later) != later {
 		t.Error("after the delivery, records must stay in their chunk again")
+	}
+}
+
+func TestAFiltersBatchesAreAsLargeAsItsChunks(t *testing.T) {
+	in := operatortest.StartAs(t, runner.Filter, sampling.Definition, "interval 1; add_prefix out")
+	process(in, "app", paddedEntries(500))
+	if got := queued(t, in).chunks; len(got) != 2 || !isFull(got[0]) {
+		t.Errorf("%d batches, the first of %d bytes", len(got), len(got[0]))
 	}
 }
 

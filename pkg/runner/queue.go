@@ -1,6 +1,10 @@
 package runner
 
-import "weir/pkg/record"
+import (
+	"sync"
+
+	"weir/pkg/record"
+)
 
 // Batch is entries of one tag that wait for delivery.
 type Batch struct {
@@ -17,37 +21,51 @@ type Batch struct {
 func (b *Batch) Chunk() []byte { return b.writer.Bytes() }
 
 const (
-	// batchSize is where a batch ends. With a transaction of the default max_size, it is within largestChunk.
-	batchSize = 512 << 10
+	// sinkBatchSize is the largest batch of several entries that a sink gets.
+	sinkBatchSize = 512 << 10
 	// batchOverhead is charged for each batch beside its bytes.
 	batchOverhead = 160
-	spareBatches  = 4
 )
+
+// spareBatches lets one burst reuse the buffers of the last, until the collector wants them.
+var spareBatches = sync.Pool{New: func() any { return new(Batch) }}
 
 // queue holds results until they are delivered. Each tag's keep their order.
 type queue struct {
 	// ordered keeps the order across tags too, at the price of smaller batches.
-	ordered bool
+	ordered   bool
+	batchSize int
 
 	batches        []*Batch
 	head           int
 	open           map[string]*Batch // by tag
 	last           *Batch            // the one added to last
-	spare          []*Batch
 	bytes, records int
+}
+
+func newQueue(form Form) queue {
+	q := queue{ordered: form == Offline, batchSize: sinkBatchSize, open: map[string]*Batch{}}
+	if form == Filter {
+		// In a turn of its loop, Fluent Bit frees one chunk and can take in a whole
+		// message. So at full rate, a backlog of smaller chunks would only grow.
+		q.batchSize = largestChunk
+	}
+	return q
 }
 
 func (q *queue) waiting() []*Batch { return q.batches[q.head:] }
 
 func (q *queue) add(tag, group, entry []byte) {
 	b := q.batchFor(tag)
+	if b.Records > 0 && len(b.Chunk())+len(entry) > q.batchSize {
+		q.seal(b)
+		b = q.batchFor(tag)
+	}
 	before := len(b.Chunk())
 	b.writer.Write(group, entry)
 	b.Records++
 	q.records++
-	if q.bytes += len(b.Chunk()) - before; len(b.Chunk()) >= batchSize {
-		q.seal(b)
-	}
+	q.bytes += len(b.Chunk()) - before
 }
 
 // addCut ends the batch with the rest of a cut chunk, which would swallow any bytes put after it.
@@ -72,12 +90,7 @@ func (q *queue) batchFor(tag []byte) *Batch {
 }
 
 func (q *queue) push(tag []byte) *Batch {
-	var b *Batch
-	if last := len(q.spare) - 1; last >= 0 {
-		b, q.spare = q.spare[last], q.spare[:last]
-	} else {
-		b = new(Batch)
-	}
+	b := spareBatches.Get().(*Batch)
 	b.Tag = append(b.Tag[:0], tag...)
 	q.batches = append(q.batches, b)
 	q.bytes += batchOverhead + len(tag)
@@ -117,9 +130,7 @@ func (q *queue) pop() {
 	}
 	q.records -= b.Records
 	q.bytes -= batchOverhead + len(b.Tag) + len(b.Chunk())
-	if len(q.spare) < spareBatches {
-		b.writer.Trim()
-		*b = Batch{Tag: b.Tag, writer: b.writer}
-		q.spare = append(q.spare, b)
-	}
+	b.writer.Trim()
+	*b = Batch{Tag: b.Tag, writer: b.writer}
+	spareBatches.Put(b)
 }

@@ -45,7 +45,7 @@ func (r *Runner) load(file *store.File) error {
 		return renameErr
 	}
 	r.problems.log(Error, fmt.Sprintf("store_file %v; it is now %q, and the instance starts empty", err, aside))
-	r.queue = queue{ordered: r.queue.ordered, open: map[string]*Batch{}}
+	r.queue = newQueue(r.plan.form)
 	r.totals = metrics.Totals{Matched: r.totals.Matched, Errors: 1}
 	r.startClockAt(0)
 	r.operator = r.build(r.plan)

@@ -53,7 +53,7 @@ func (p *Plan) Start(log Log, clock func() time.Time) (*Runner, error) {
 		plan: p, clock: clock, started: clock(), epoch: time.Now(),
 		problems: limitedLog{log: log, kinds: map[string]*problem{}},
 		reader:   record.NewReader(p.fields),
-		queue:    queue{ordered: p.form == Offline, open: map[string]*Batch{}},
+		queue:    newQueue(p.form),
 		totals:   metrics.Totals{Matched: make([]int64, len(p.metricNames))},
 	}
 	r.out = emitter{
