@@ -195,6 +195,7 @@ func TestRegistrationWritesNothingOutOfBounds(t *testing.T) {
 	if err != nil || testing.Short() {
 		t.Skip("SKIPPED: this needs valgrind, and is not short")
 	}
+	p.Env["GODEBUG"] = "cpu.rdtscp=off" // on some processors valgrind offers that instruction, and cannot run it
 	// A dry run registers the plugins and starts nothing.
 	command := configure(p, Output("sampling", "interval 2")).Command("--dry-run")
 	command.Path, command.Args = valgrind, append([]string{valgrind, "--undef-value-errors=no", "--soname-synonyms=somalloc=NONE"}, command.Args...)
