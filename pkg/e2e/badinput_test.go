@@ -29,16 +29,18 @@ func TestBadInputLosesNothing(t *testing.T) {
 	t.Parallel()
 	header := record.AppendHeader(nil, 1e9)
 	withKey := func(value string) []byte { return slices.Concat(header, []byte("\x81\xa1k"+value)) }
+	tenMegabytes := Chunk(time.Now(), `{"k":2,"x":"`+strings.Repeat("x", 10<<20)+`"}`)
 	for name, c := range map[string]struct {
 		entry   []byte
 		options string
 		message string
 	}{
-		"a cut chunk":           {withKey("\xa9abc"), "", "a chunk is cut short"},
-		"a length of gigabytes": {withKey("\xdb\xff\xff\xff\xffabc"), "", "a chunk is cut short"},
-		"deep nesting":          {withKey(strings.Repeat("\x91", 200) + "\x01"), "", "nested more than 128 deep"},
-		"too deep for a result": {withKey(strings.Repeat("\x91", 30) + "\x01"), "", "too deep for Fluent Bit to read it inside a result"},
-		"ten megabytes":         {Chunk(time.Now(), `{"k":2,"x":"`+strings.Repeat("x", 10<<20)+`"}`), "", "too large to hold"},
+		"a cut chunk":            {withKey("\xa9abc"), "", "a chunk is cut short"},
+		"a length of gigabytes":  {withKey("\xdb\xff\xff\xff\xffabc"), "", "a chunk is cut short"},
+		"deep nesting":           {withKey(strings.Repeat("\x91", 200) + "\x01"), "", "nested more than 128 deep"},
+		"too deep for a result":  {withKey(strings.Repeat("\x91", 30) + "\x01"), "", "too deep for Fluent Bit to read it inside a result"},
+		"ten megabytes":          {tenMegabytes, "", "too large to hold, at over max_size"},
+		"ten of max_memory's 16": {tenMegabytes, "max_memory 16M\nmax_size 16M", "too large to hold, at over half of max_memory"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, flb, client := startWith(t, Filter("transaction", "group_by k", "end last true", c.options), Output("stdout"))

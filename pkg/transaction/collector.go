@@ -41,10 +41,10 @@ func (r reason) isLimit() bool {
 var errOverMaxSize = &record.Flaw{Code: operator.ErrTooLarge.Code,
 	Message: "a record is too large to hold, at over max_size; it goes on unchanged"}
 
-// bodiesOf returns the bodies of the transaction's records, one after another.
-func bodiesOf(t *transaction) []byte {
+// contentsOf returns the transaction's first record, and the bodies of all its records, one after another.
+func contentsOf(t *transaction) (first keyed.Held, bodies []byte) {
 	first, others := t.First()
-	return t.Data[len(t.Data)-len(others)-len(first.Body()):]
+	return first, t.Data[len(t.Data)-len(others)-len(first.Body()):]
 }
 
 type collector struct {
@@ -120,7 +120,11 @@ func (c *collector) cannotHold(r *record.Record) *record.Flaw {
 
 func (c *collector) hasRoom(t *transaction, r *record.Record) bool {
 	room := c.maxSize - len(r.Body())
-	return len(t.Data) <= room || t.Value.records == 0 || len(bodiesOf(t)) <= room
+	if len(t.Data) <= room || t.Value.records == 0 {
+		return true
+	}
+	_, bodies := contentsOf(t)
+	return len(bodies) <= room
 }
 
 // closeBefore closes the transaction if the key's next record does not belong

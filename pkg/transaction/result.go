@@ -36,8 +36,7 @@ func newResultWriter(s *settings) resultWriter {
 }
 
 func (w *resultWriter) write(t *transaction, why reason, out operator.Emitter) {
-	first, _ := t.First()
-	bodies := bodiesOf(t)
+	first, bodies := contentsOf(t)
 	b := &w.builder
 	b.Start(first.Header())
 	if w.markerName != "" {
