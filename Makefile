@@ -1,6 +1,6 @@
 GO ?= go
 BUILD ?= build
-PLUGINS := numeric_counter sampling transaction count_window
+PLUGINS := $(notdir $(wildcard plugins/*))
 
 # The tags drop codec's generated code, which is about 5 MB in each object.
 BUILD_FLAGS := -trimpath -tags codec.notmono,codec.notfastpath
@@ -11,7 +11,11 @@ SOURCES := go.mod go.sum Makefile $(shell find pkg plugins cmd -name '*_test.go'
 
 .PHONY: build test lint docs fuzz soak bench clean
 
-build: $(PLUGINS:%=$(BUILD)/flb-filter_%.so) $(PLUGINS:%=$(BUILD)/out_%.so) $(BUILD)/weir
+build: $(PLUGINS:%=$(BUILD)/flb-filter_%.so) $(PLUGINS:%=$(BUILD)/out_%.so) $(BUILD)/weir conf/plugins.conf
+
+# It is kept in git for those who read the examples, and follows the folders in plugins/.
+conf/plugins.conf: plugins
+	@{ sed '/^ *Path /d' $@; printf '    Path build/%s.so\n' $(PLUGINS:%=flb-filter_%) $(PLUGINS:%=out_%); } >$@.new && mv $@.new $@
 
 $(BUILD)/flb-filter_%.so: $(SOURCES)
 	CGO_ENABLED=1 $(GO) build $(BUILD_FLAGS) -buildmode=c-shared -ldflags '$(PLUGIN_LDFLAGS)' -o $@ ./plugins/$*
@@ -33,7 +37,7 @@ test: build
 
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 lint:
-	@unformatted=$$(gofmt -l cmd pkg plugins scripts); test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l cmd pkg plugins scripts test); test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
 	$(GO) vet ./...
 	$(GO) run $(STATICCHECK) ./...
 
@@ -46,10 +50,10 @@ fuzz:
 # make test runs the same tests at a small scale. RUN picks some of them.
 RUN ?= .
 soak: build
-	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -count=1 -v -parallel 12 -timeout 60m -run '$(RUN)' ./pkg/e2e/soak -full
+	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -count=1 -v -parallel 12 -timeout 60m -run '$(RUN)' ./test/soak -full
 
 bench: build
-	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -v -timeout 60m -run '^$$' -bench '$(RUN)' -benchtime 1x ./pkg/e2e/bench \
+	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -v -timeout 60m -run '^$$' -bench '$(RUN)' -benchtime 1x ./test/bench \
 		-chart $(abspath $(BUILD))/cost.svg
 
 -include scripts/package.mk

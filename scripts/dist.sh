@@ -7,7 +7,7 @@ umask 022
 go=${GO:-go}
 build=$1
 dist=$2
-version=$(sed -n 's/^const Number = "\(.*\)"$/\1/p' pkg/version/version.go)
+version=$(sed -n 's/^const Version = "\(.*\)"$/\1/p' pkg/runner/version.go)
 # These two are read from the build itself, so a package cannot claim what its files are not.
 arch=$("$go" version -m "$build/weir" | sed -n 's/.*GOARCH=//p')
 glibc=$(readelf -V "$build"/flb-filter_*.so | sed -n 's/.*Name: GLIBC_\([0-9.]*\).*/\1/p' | sort -V | tail -n 1)
@@ -53,7 +53,7 @@ make_deb() {
 		Section: admin
 		Priority: optional
 		Description: stream operators for Fluent Bit
-		 The plugins numeric_counter, sampling, transaction and count_window,
+		 The plugins $(cd plugins && echo * | sed 's/ /, /g'),
 		 and the weir command, which runs them on a file.
 	END
 	dpkg-deb --root-owner-group -Zgzip --build "$work/deb" "$dist/weir_${version}_$arch.deb" >/dev/null

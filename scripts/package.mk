@@ -21,4 +21,4 @@ dist-arm64:
 	$(MAKE) dist GOARCH=arm64 CC=aarch64-linux-gnu-gcc BUILD='$(BUILD)/arm64'
 
 test-containers:
-	WEIR_CONTAINERS=1 $(GO) test -count=1 -timeout 20m -v -run TestContainers ./pkg/e2e/shipping
+	WEIR_CONTAINERS=1 $(GO) test -count=1 -timeout 20m -v -run TestContainers ./test/shipping

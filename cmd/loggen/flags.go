@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"weir/pkg/sample"
+	"weir/cmd/loggen/sample"
 )
 
 const (
@@ -59,7 +59,8 @@ func parseFlags(args []string) (f flags, err error) {
 	if err := set.Parse(args); err != nil {
 		return f, err
 	}
-	if f.kind, err = findKind(set.Arg(0)); err != nil {
+	f.kind, err = findKind(set.Arg(0))
+	if err != nil {
 		return f, err
 	}
 	if err := set.Parse(set.Args()[1:]); err != nil {

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"weir/pkg/sample"
+	"weir/cmd/loggen/sample"
 )
 
 func main() {
@@ -39,7 +39,8 @@ func generate(ctx context.Context, args []string, stdout, stderr io.Writer) int 
 		out = sample.NewFileWriter(f.output, mode)
 	}
 	err = write(ctx, sample.New(f.kind, f.seed, start, f.rate, f.count), out)
-	if err = cmp.Or(err, out.Close()); err != nil {
+	err = cmp.Or(err, out.Close())
+	if err != nil {
 		fmt.Fprintln(stderr, "loggen:", err)
 		return 1
 	}

@@ -5,9 +5,9 @@ import (
 	"io"
 	"strings"
 
-	"weir/pkg/catalog"
 	"weir/pkg/config"
 	"weir/pkg/operator"
+	"weir/pkg/operators"
 	"weir/pkg/runner"
 )
 
@@ -22,7 +22,7 @@ func overview() string {
 
 Plugins:
 `)
-	for _, definition := range catalog.All {
+	for _, definition := range operators.All {
 		fmt.Fprintf(&text, "  %s\n%s", definition.Name, config.Wrap(definition.Summary, "      "))
 	}
 	return text.String()
@@ -47,12 +47,12 @@ func help(args []string, stdout, stderr io.Writer) int {
 }
 
 func findPlugin(name string) (operator.Definition, error) {
-	definition, found := catalog.Find(config.Canonical(name))
+	definition, found := operators.Find(config.Canonical(name))
 	if found {
 		return definition, nil
 	}
 	var names []string
-	for _, known := range catalog.All {
+	for _, known := range operators.All {
 		names = append(names, known.Name)
 	}
 	return definition, fmt.Errorf("%q is not a plugin; they are %s", name, strings.Join(names, ", "))

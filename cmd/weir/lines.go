@@ -90,13 +90,15 @@ func (in *lineInput) readLines(name string, lines *bufio.Reader) error {
 	for number, done := 1, false; !done; number++ {
 		var err error
 		line, err = readLine(lines, record.Reuse(line))
-		if done = errors.Is(err, io.EOF); done || err == nil {
+		done = errors.Is(err, io.EOF)
+		if done || err == nil {
 			err = in.add(line)
 		} else if !errors.Is(err, errLongLine) {
 			return err
 		}
 		if err != nil {
-			if bad++; bad <= mostReported {
+			bad++
+			if bad <= mostReported {
 				in.messages.printf("%s:%d: %v", name, number, err)
 			}
 			in.failed.Store(true)
@@ -112,7 +114,8 @@ func (in *lineInput) readLines(name string, lines *bufio.Reader) error {
 func readLine(lines *bufio.Reader, line []byte) ([]byte, error) {
 	for length := 0; ; {
 		part, err := lines.ReadSlice('\n')
-		if length += len(part); length <= longestLine {
+		length += len(part)
+		if length <= longestLine {
 			line = append(line, part...)
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
@@ -126,7 +129,8 @@ func readLine(lines *bufio.Reader, line []byte) ([]byte, error) {
 }
 
 func (in *lineInput) add(line []byte) error {
-	if line = bytes.TrimSpace(line); len(line) == 0 {
+	line = bytes.TrimSpace(line)
+	if len(line) == 0 {
 		return nil
 	}
 	longer, err := in.decoder.AppendValue(record.AppendHeader(in.chunk, time.Now().UnixNano()), line)

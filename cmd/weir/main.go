@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"weir/pkg/version"
+	"weir/pkg/runner"
 )
 
 // Exit statuses.
@@ -31,7 +31,7 @@ func command(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	case "help", "-h", "--help":
 		return help(args[1:], stdout, stderr)
 	case "version", "--version", "-V":
-		fmt.Fprintln(stdout, "weir", version.Number)
+		fmt.Fprintln(stdout, "weir", runner.Version)
 		return exitOK
 	}
 	fmt.Fprintf(stderr, "weir: %q is not a command; see weir help\n", args[0])

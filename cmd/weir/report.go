@@ -8,7 +8,7 @@ import (
 	"io"
 	"os"
 
-	statistics "weir/pkg/report"
+	statistics "weir/cmd/weir/internal/report"
 )
 
 const reportUsage = `Usage: weir report DIR [--html FILE]
@@ -36,11 +36,13 @@ func report(args []string, stdout, stderr io.Writer) int {
 	// A page without some instance would look complete.
 	if err == nil && pagePath != "" {
 		var page bytes.Buffer
-		if err = found.WriteHTML(&page); err == nil {
+		err = found.WriteHTML(&page)
+		if err == nil {
 			err = os.WriteFile(pagePath, page.Bytes(), 0o644)
 		}
 	}
-	if err = errors.Join(err, printErr); err != nil {
+	err = errors.Join(err, printErr)
+	if err != nil {
 		fmt.Fprintln(stderr, "weir report:", err)
 	}
 	if err != nil || !found.Balances() {
@@ -53,7 +55,8 @@ func parseReportArguments(args []string) (dir, pagePath string, err error) {
 	flags := flag.NewFlagSet("report", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.Func("html", "", func(path string) error {
-		if pagePath = path; path == "" {
+		pagePath = path
+		if path == "" {
 			return errors.New("it needs a file name")
 		}
 		return nil

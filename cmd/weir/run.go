@@ -41,7 +41,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	err = pump(interrupted, input, plugins, []byte(flags.tag))
 	stop()
 	messages.endProgress()
-	if err = cmp.Or(err, plugins.stop()); err != nil {
+	err = cmp.Or(err, plugins.stop())
+	if err != nil {
 		messages.printf("%v", err)
 	}
 	if err != nil || input.failed.Load() {
@@ -64,7 +65,8 @@ func pump(interrupted context.Context, input *lineInput, plugins *chain, tag []b
 			if !more {
 				return nil
 			}
-			if err, idle = plugins.feed(0, tag, piece.chunk), false; piece.endsFile {
+			err, idle = plugins.feed(0, tag, piece.chunk), false
+			if piece.endsFile {
 				err = cmp.Or(err, plugins.endDocument(tag))
 			}
 		}

@@ -12,9 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"weir/pkg/catalog"
+	"weir/pkg/operators"
 	"weir/pkg/runner"
-	"weir/pkg/version"
 )
 
 type outcome struct {
@@ -119,7 +118,7 @@ func TestWrongUsage(t *testing.T) {
 }
 
 func TestHelpNamesEveryOption(t *testing.T) {
-	for _, definition := range catalog.All {
+	for _, definition := range operators.All {
 		got := weir("", "help", definition.Name)
 		for _, option := range append(runner.Options(definition), runner.SharedOptions()...) {
 			if !strings.Contains(got.stdout, "\n  "+option.Name) {
@@ -128,7 +127,7 @@ func TestHelpNamesEveryOption(t *testing.T) {
 		}
 	}
 	weir("", "help", "run").want(t, exitOK, runUsage)
-	weir("", "version").want(t, exitOK, "weir "+version.Number+"\n")
+	weir("", "version").want(t, exitOK, "weir "+runner.Version+"\n")
 }
 
 func TestResultsComeWhileAPipeIsOpenAndSilent(t *testing.T) {

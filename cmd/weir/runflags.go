@@ -55,7 +55,8 @@ func parseRunFlags(args []string) (*runFlags, error) {
 		if err := set.Parse(args); err != nil {
 			return nil, err
 		}
-		if args = set.Args(); len(args) > 0 {
+		args = set.Args()
+		if len(args) > 0 {
 			f.files, args = append(f.files, args[0]), args[1:]
 		}
 	}

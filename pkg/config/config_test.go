@@ -28,11 +28,11 @@ func (s *settings) options() []config.Option {
 	}
 	fields := new(record.Fields)
 	return []config.Option{
-		{Name: "size", Required: true, Shapes: true, Value: config.Int(&s.size, 2), Help: "How many."},
+		{Name: "size", Required: true, AffectsState: true, Value: config.Int(&s.size, 2), Help: "How many."},
 		{Name: "max_memory", Default: "1M", Value: config.Size(&s.memory), Help: "This | that."},
 		{Name: "keep_input", Default: "false", Value: config.Bool(&s.keep)},
 		{Name: "wait", Value: config.Duration(&s.wait)},
-		{Name: "mode", Default: "tag", Shapes: true, Value: config.Choice(&s.mode, "tag", "all")},
+		{Name: "mode", Default: "tag", AffectsState: true, Value: config.Choice(&s.mode, "tag", "all")},
 		{Name: "tag", Value: config.Tag(&s.tag)},
 		{Name: "prefix", Value: config.TagPrefix(&s.prefix)},
 		{Name: "out", Value: config.Name(&s.out)},
@@ -145,7 +145,7 @@ func TestErrorsNameTheOptionTheValueAndTheFix(t *testing.T) {
 func TestOnlyShapingOptionsChangeTheShape(t *testing.T) {
 	_, base, _ := parse("size=2")
 	for pairs, want := range map[string]bool{"wait=1s": true, "mode=tag # the default": true, "mode=all": false, "size=3": false} {
-		if _, given, _ := parse(pairs); given.SameShape(base) != want {
+		if _, given, _ := parse(pairs); given.Compatible(base) != want {
 			t.Errorf("%q: the same shape is not %v", pairs, want)
 		}
 	}

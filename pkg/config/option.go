@@ -22,9 +22,9 @@ type Option struct {
 	Value   Value
 
 	Required bool
-	// Shapes marks an option that decides how state is grouped or counted.
+	// AffectsState marks an option that decides how state is grouped or counted.
 	// Saved state resumes only if all of these are unchanged.
-	Shapes bool
+	AffectsState bool
 
 	// Numbered options are Name1 … Name100, and Value is set once for each, in order.
 	Numbered bool

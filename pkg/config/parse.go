@@ -90,7 +90,7 @@ func (g *Given) apply(option *Option) error {
 			return g.Errorf(name, "%v", err)
 		}
 		g.order = append(g.order, name)
-		if value := g.Value(name); option.Shapes && value != option.Default {
+		if value := g.Value(name); option.AffectsState && value != option.Default {
 			g.shape = append(g.shape, name+"="+value)
 		}
 	}
@@ -147,8 +147,8 @@ func (g *Given) Properties() (properties []Property) {
 	return properties
 }
 
-// SameShape reports whether state held under one configuration means the same under the other.
-func (g *Given) SameShape(other *Given) bool { return slices.Equal(g.shape, other.shape) }
+// Compatible reports whether state held under one configuration means the same under the other.
+func (g *Given) Compatible(other *Given) bool { return slices.Equal(g.shape, other.shape) }
 
 // String lists what was given, for the log.
 func (g *Given) String() string {

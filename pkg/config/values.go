@@ -109,7 +109,8 @@ func Choice(target *string, choices ...string) Value {
 
 // ParseChoice reads one of a few words, in any case.
 func ParseChoice(text string, choices ...string) (string, error) {
-	if text = strings.ToLower(text); !slices.Contains(choices, text) {
+	text = strings.ToLower(text)
+	if !slices.Contains(choices, text) {
 		return "", fmt.Errorf("must be one of: %s", strings.Join(choices, ", "))
 	}
 	return text, nil

@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"weir/pkg/catalog"
 	"weir/pkg/config"
+	"weir/pkg/operators"
 	"weir/pkg/runner"
 )
 
-// The rest of this package is tested inside a real Fluent Bit, by pkg/e2e.
+// The rest of this package is tested inside a real Fluent Bit, by test/e2e.
 
 func TestVersions(t *testing.T) {
 	for version, known := range map[string]bool{
@@ -26,10 +26,10 @@ func TestVersions(t *testing.T) {
 
 func TestWeirPluginsAreTheCatalog(t *testing.T) {
 	var names []string
-	for _, definition := range catalog.All {
+	for _, definition := range operators.All {
 		names = append(names, definition.Name)
 	}
-	if !slices.Equal(names, weirPlugins) {
+	if !slices.Equal(names, slices.Sorted(slices.Values(weirPlugins))) {
 		t.Errorf("the catalog has %v", names)
 	}
 }
@@ -44,7 +44,8 @@ func simulate(drain func(tick, backlog int) int) (pausedAt time.Duration) {
 		if !p.blocked() {
 			backlog += 10
 		}
-		if p.delivered(now, backlog, p.blocked()); p.pausesInputs(now) {
+		p.delivered(now, backlog, p.blocked())
+		if p.pausesInputs(now) {
 			return now.Sub(start)
 		}
 	}
@@ -105,7 +106,7 @@ func TestMultilineAfterWeir(t *testing.T) {
 
 func TestDefaultIDsDifferAndAreGivenBack(t *testing.T) {
 	claim := func() (string, func()) {
-		request := runner.Request{Definition: catalog.All[1]}
+		request := runner.Request{Definition: operators.All[2]}
 		release := claimID(&request)
 		return request.ID(), release
 	}

@@ -33,12 +33,14 @@ type filter struct {
 // check tests the host and the configuration, and changes nothing.
 func (f *filter) check(config *C.weir_config) (err error) {
 	f.log = newLogger("filter", "weir", runner.Error) // until the instance's fields can be trusted
-	if f.engine, err = checkHost(f.instance, config); err != nil {
+	f.engine, err = checkHost(f.instance, config)
+	if err != nil {
 		return err
 	}
 	form, filters, place := runner.Processor, []filterConfig{describeFilter(f.instance)}, 0
 	if f.instance.parent_processor == nil {
-		if f.head, err = f.engine.filterListHead(f.instance); err != nil {
+		f.head, err = f.engine.filterListHead(f.instance)
+		if err != nil {
 			return err
 		}
 		form = runner.Filter
@@ -50,7 +52,8 @@ func (f *filter) check(config *C.weir_config) (err error) {
 	f.request = requestAt(filters, place)
 	f.request.Definition, f.request.Form = definition, form
 	f.log = newLogger("filter", f.request.ID(), runner.Error)
-	if f.plan, err = runner.Configure(f.request); err != nil {
+	f.plan, err = runner.Configure(f.request)
+	if err != nil {
 		return err
 	}
 	if form == runner.Filter && f.plan.QueueStorage == filesystem && f.engine.storage.path == nil {

@@ -42,7 +42,8 @@ func newPrivateInput(f *filter) (*privateInput, error) {
 	}
 	var texts cStrings
 	defer texts.free()
-	if p.input = C.flb_input_new(p.config, texts.add(hostEmitter), nil, 0); p.input == nil {
+	p.input = C.flb_input_new(p.config, texts.add(hostEmitter), nil, 0)
+	if p.input == nil {
 		return nil, unsupported("this Fluent Bit has no %s input", hostEmitter)
 	}
 	if !inputLayoutHolds(p.input) || f.engine.storage.cio == nil {
@@ -57,10 +58,12 @@ func newPrivateInput(f *filter) (*privateInput, error) {
 		return nil, errors.New("the input for the results could not be made; see Fluent Bit's message above")
 	}
 	var err error
-	if p.timer, err = newTimer(); err != nil {
+	p.timer, err = newTimer()
+	if err != nil {
 		return nil, err
 	}
-	if p.collector = C.flb_input_set_collector_event(p.input, C.weir_tick_callback, C.int(p.timer.fd), p.config); p.collector < 0 {
+	p.collector = C.flb_input_set_collector_event(p.input, C.weir_tick_callback, C.int(p.timer.fd), p.config)
+	if p.collector < 0 {
 		return nil, errors.Join(errors.New("the timer could not be registered"), p.timer.close())
 	}
 	C.flb_input_set_context(p.input, C.uintptr_t(f.handle))

@@ -39,13 +39,16 @@ func (o *output) start(request runner.Request) (err error) {
 	}()
 	// The interface does not tell the log level.
 	o.log = newLogger("output", request.ID(), runner.Info)
-	if o.plan, err = runner.Configure(request); err != nil {
+	o.plan, err = runner.Configure(request)
+	if err != nil {
 		return err
 	}
-	if o.sink, err = o.plan.Sink.Open(o.plan.SinkTimeout); err != nil {
+	o.sink, err = o.plan.Sink.Open(o.plan.SinkTimeout)
+	if err != nil {
 		return o.plan.Errorf("sink", "%v; choose a file that this user can write", err)
 	}
-	if o.runner, err = o.log.start(o.plan); err != nil {
+	o.runner, err = o.log.start(o.plan)
+	if err != nil {
 		return errors.Join(err, o.sink.Close())
 	}
 	o.wake, o.stop, o.done = make(chan struct{}, 1), make(chan struct{}), make(chan struct{})

@@ -76,7 +76,8 @@ func (e *exporter) update(totals metrics.Totals) {
 		if value == s.shown {
 			continue
 		}
-		if s.shown = value; s.IsGauge {
+		s.shown = value
+		if s.IsGauge {
 			C.cmt_gauge_set(s.metric, stamp, C.double(value), C.int(len(s.labels)), &s.labels[0])
 		} else {
 			C.cmt_counter_set(s.metric, stamp, C.double(value), C.int(len(s.labels)), &s.labels[0])

@@ -46,7 +46,8 @@ func claimID(request *runner.Request) (release func()) {
 	defer liveIDs.Unlock()
 	id := request.ID()
 	for liveIDs.users[id] > 0 {
-		if request.Ordinal++; request.ID() == id {
+		request.Ordinal++
+		if request.ID() == id {
 			break // the user chose it
 		}
 		id = request.ID()
@@ -55,7 +56,8 @@ func claimID(request *runner.Request) (release func()) {
 	return func() {
 		liveIDs.Lock()
 		defer liveIDs.Unlock()
-		if liveIDs.users[id]--; liveIDs.users[id] == 0 {
+		liveIDs.users[id]--
+		if liveIDs.users[id] == 0 {
 			delete(liveIDs.users, id)
 		}
 	}

@@ -135,7 +135,8 @@ func (e *Encoder) line(r *record.Record) {
 		timestamp := r.Timestamp()
 		e.stream.SetBuffer(fmt.Appendf(e.stream.Buffer(), `,"time":%d.%09d,"record":`, timestamp/1e9, timestamp%1e9))
 	}
-	if e.value(r.Body(), record.MaxDepth); e.Envelope {
+	e.value(r.Body(), record.MaxDepth)
+	if e.Envelope {
 		e.stream.WriteRaw("}")
 	}
 	e.stream.WriteRaw("\n")

@@ -49,7 +49,8 @@ func TestBadLinesAreRefusedAndTheNextIsRead(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || string(packed) != "kept" {
 			t.Errorf("%s gives %q and %v, want %q", line, packed, err, want)
 		}
-		if packed, err = decoder.AppendValue(nil, []byte(`["\ud83d\ude00"]`)); err != nil || string(packed) != "\xdd\x00\x00\x00\x01\xa4😀" {
+		packed, err = decoder.AppendValue(nil, []byte(`["\ud83d\ude00"]`))
+		if err != nil || string(packed) != "\xdd\x00\x00\x00\x01\xa4😀" {
 			t.Errorf("the line after %s gives %q and %v", line, packed, err)
 		}
 	}
@@ -95,7 +96,8 @@ func drawValue(t *rapid.T, dst []byte, depth int) []byte {
 		return append(dst, rapid.SampledFrom([]string{"\xc0", "\xc2", "\xd4\x01\x22"}).Draw(t, "other")...)
 	default:
 		size := rapid.IntRange(0, 3).Draw(t, "size")
-		if dst = append(dst, 0x90|byte(size)); kind == 5 {
+		dst = append(dst, 0x90|byte(size))
+		if kind == 5 {
 			dst[len(dst)-1], size = 0x80|byte(size), 2*size
 		}
 		for range size {

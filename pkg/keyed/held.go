@@ -29,7 +29,8 @@ func (t *Table[T]) Hold(e *Entry[T], r *record.Entry, eventTime int64, settled b
 	for _, length := range [...]int{len(r.Tag), len(r.Group), len(r.Raw), r.BodyAt} {
 		data = binary.LittleEndian.AppendUint32(data, uint32(length))
 	}
-	if data = append(data, 0); settled {
+	data = append(data, 0)
+	if settled {
 		data[len(data)-1] = 1
 	}
 	e.Data = append(append(append(data, r.Tag...), r.Group...), r.Raw...)
@@ -58,7 +59,8 @@ func (e *Entry[T]) Records() iter.Seq[Held] {
 	return func(yield func(Held) bool) {
 		var held Held
 		for rest := e.Data; len(rest) > 0; {
-			if rest = held.read(rest); !yield(held) {
+			rest = held.read(rest)
+			if !yield(held) {
 				return
 			}
 		}

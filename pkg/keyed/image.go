@@ -65,9 +65,9 @@ func (im *Image) Copy(data []byte) []byte {
 // ErrImage is the error for an image that its operator could not have made.
 var ErrImage = errors.New("the saved state does not fit the plugin")
 
-// Mirror copies state into an Image or out of it. An operator describes its
+// Codec copies state into an Image or out of it. An operator describes its
 // state once, and so cannot save it one way and restore it another.
-type Mirror struct {
+type Codec struct {
 	image     *Image
 	restoring bool
 	unread    []int64
@@ -76,80 +76,84 @@ type Mirror struct {
 }
 
 // Save fills the image with what describe shows.
-func (im *Image) Save(describe func(*Mirror)) {
-	describe(&Mirror{image: im})
+func (im *Image) Save(describe func(*Codec)) {
+	describe(&Codec{image: im})
 }
 
 // Restore sets what describe shows from the image.
-func (im *Image) Restore(describe func(*Mirror)) error {
-	m := &Mirror{image: im, restoring: true, unread: im.Numbers}
-	if describe(m); m.failed || len(m.unread) > 0 || m.table != len(im.Tables) {
+func (im *Image) Restore(describe func(*Codec)) error {
+	c := &Codec{image: im, restoring: true, unread: im.Numbers}
+	describe(c)
+	if c.failed || len(c.unread) > 0 || c.table != len(im.Tables) {
 		return ErrImage
 	}
 	return nil
 }
 
 // Restoring reports whether state is being set, not saved.
-func (m *Mirror) Restoring() bool { return m.restoring }
+func (c *Codec) Restoring() bool { return c.restoring }
 
 // Require fails the restore unless ok.
-func (m *Mirror) Require(ok bool) { m.failed = m.failed || !ok }
+func (c *Codec) Require(ok bool) { c.failed = c.failed || !ok }
 
 // next returns the next saved number.
-func (m *Mirror) next() (number int64) {
-	if len(m.unread) == 0 {
-		m.failed = true
+func (c *Codec) next() (number int64) {
+	if len(c.unread) == 0 {
+		c.failed = true
 		return 0
 	}
-	number, m.unread = m.unread[0], m.unread[1:]
+	number, c.unread = c.unread[0], c.unread[1:]
 	return number
 }
 
-// Int mirrors an integer. It and Float are small enough to be inlined, which a save of millions needs.
-func Int[I ~int | ~int64](m *Mirror, i *I) {
-	if m.restoring {
-		*i = I(m.next())
+// Int encodes or decodes an integer. It and Float are small enough to be inlined, which a save of millions needs.
+func Int[I ~int | ~int64](c *Codec, i *I) {
+	if c.restoring {
+		*i = I(c.next())
 	} else {
-		m.image.Numbers = append(m.image.Numbers, int64(*i))
+		c.image.Numbers = append(c.image.Numbers, int64(*i))
 	}
 }
 
-// Float mirrors a float.
-func Float(m *Mirror, f *float64) {
-	if m.restoring {
-		*f = math.Float64frombits(uint64(m.next()))
+// Float encodes or decodes a float.
+func Float(c *Codec, f *float64) {
+	if c.restoring {
+		*f = math.Float64frombits(uint64(c.next()))
 	} else {
-		m.image.Numbers = append(m.image.Numbers, int64(math.Float64bits(*f)))
+		c.image.Numbers = append(c.image.Numbers, int64(math.Float64bits(*f)))
 	}
 }
 
-// Bool mirrors a boolean.
-func Bool(m *Mirror, b *bool) {
+// Bool encodes or decodes a boolean.
+func Bool(c *Codec, b *bool) {
 	bit := 0
 	if *b {
 		bit = 1
 	}
-	if Int(m, &bit); m.restoring {
+	Int(c, &bit)
+	if c.restoring {
 		*b = bit != 0
 	}
 }
 
-// Length mirrors the length of a slice, whose items the caller then mirrors.
-func Length[T any](m *Mirror, items *[]T) {
+// Length encodes or decodes the length of a slice, whose items the caller then describes.
+func Length[T any](c *Codec, items *[]T) {
 	length := len(*items)
-	if Int(m, &length); m.restoring {
-		if m.Require(length >= 0 && length <= len(m.unread)); !m.failed {
+	Int(c, &length)
+	if c.restoring {
+		c.Require(length >= 0 && length <= len(c.unread))
+		if !c.failed {
 			*items = make([]T, length)
 		}
 	}
 }
 
-// Mirror mirrors the table, calling describe for each entry's Value.
-func (t *Table[T]) Mirror(m *Mirror, describe func(*Entry[T])) {
-	if m.restoring {
-		t.restore(m, describe)
+// State encodes or decodes the table, calling describe for each entry's Value.
+func (t *Table[T]) State(c *Codec, describe func(*Entry[T])) {
+	if c.restoring {
+		t.restore(c, describe)
 	} else {
-		t.save(m.image, describe)
+		t.save(c.image, describe)
 	}
 }
 
@@ -168,26 +172,28 @@ func (t *Table[T]) save(im *Image, describe func(*Entry[T])) {
 	im.numbers, im.Numbers = im.Numbers, own
 }
 
-func (t *Table[T]) restore(m *Mirror, describe func(*Entry[T])) {
-	if m.Require(m.table < len(m.image.Tables)); m.failed {
+func (t *Table[T]) restore(c *Codec, describe func(*Entry[T])) {
+	c.Require(c.table < len(c.image.Tables))
+	if c.failed {
 		return
 	}
-	own := m.unread
+	own := c.unread
 	var restored []*Entry[T]
-	for _, saved := range m.image.Tables[m.table] {
-		if m.Require(t.Find(saved.Key) == nil); m.failed {
+	for _, saved := range c.image.Tables[c.table] {
+		c.Require(t.Find(saved.Key) == nil)
+		if c.failed {
 			return
 		}
 		e := t.Insert(saved.Key, saved.Touched)
 		t.Append(e, saved.Data)
-		e.Born, e.serial, m.unread = saved.Born, saved.Serial, saved.Numbers
+		e.Born, e.serial, c.unread = saved.Born, saved.Serial, saved.Numbers
 		describe(e)
-		m.Require(len(m.unread) == 0)
+		c.Require(len(c.unread) == 0)
 		restored = append(restored, e)
 	}
 	slices.SortFunc(restored, func(a, b *Entry[T]) int { return cmp.Compare(a.serial, b.serial) })
 	for _, e := range restored {
 		t.Renew(e, e.Born)
 	}
-	m.table, m.unread = m.table+1, own
+	c.table, c.unread = c.table+1, own
 }

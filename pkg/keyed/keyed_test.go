@@ -102,10 +102,10 @@ func (m *machine) Charge(t *rapid.T) {
 	m.table.Charge(e, g.charged)
 }
 
-func (m *machine) mirror(mirror *keyed.Mirror) {
-	keyed.Int(mirror, &m.now)
-	m.table.Mirror(mirror, func(e *keyed.Entry[int]) {
-		keyed.Int(mirror, &e.Value)
+func (m *machine) state(codec *keyed.Codec) {
+	keyed.Int(codec, &m.now)
+	m.table.State(codec, func(e *keyed.Entry[int]) {
+		keyed.Int(codec, &e.Value)
 		m.table.Charge(e, e.Value)
 	})
 }
@@ -113,7 +113,7 @@ func (m *machine) mirror(mirror *keyed.Mirror) {
 // Restart also empties the old table, which must not reach the image.
 func (m *machine) Restart(t *rapid.T) {
 	m.image.Reserve(rapid.SampledFrom([]keyed.Extent{m.budget.Extent(), {}, {Entries: 3, Numbers: 2, Bytes: 100}}).Draw(t, "room"))
-	m.image.Save(m.mirror)
+	m.image.Save(m.state)
 	for i, g := range m.byUse {
 		e := m.table.LeastUsed()
 		if string(e.Key()) != g.key {
@@ -126,7 +126,7 @@ func (m *machine) Restart(t *rapid.T) {
 		t.Fatalf("an empty table is charged %d keys and %d bytes", m.budget.Keys, m.budget.Bytes)
 	}
 	m.newTable()
-	if err := m.image.Restore(m.mirror); err != nil {
+	if err := m.image.Restore(m.state); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -203,7 +203,7 @@ func TestAnImageThatDoesNotFitIsRefused(t *testing.T) {
 	} {
 		m := new(machine)
 		m.newTable()
-		if err := image.Restore(m.mirror); !errors.Is(err, keyed.ErrImage) {
+		if err := image.Restore(m.state); !errors.Is(err, keyed.ErrImage) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -224,8 +224,8 @@ func TestASaveIntoReservedRoomAllocatesNothingForEntries(t *testing.T) {
 		images[i].Reserve(budget.Extent())
 	}
 	allocations := testing.AllocsPerRun(1, func() {
-		images[0].Save(func(m *keyed.Mirror) {
-			table.Mirror(m, func(e *keyed.Entry[[]float64]) {
+		images[0].Save(func(m *keyed.Codec) {
+			table.State(m, func(e *keyed.Entry[[]float64]) {
 				keyed.Length(m, &e.Value)
 				for i := range e.Value {
 					keyed.Float(m, &e.Value[i])
@@ -234,7 +234,7 @@ func TestASaveIntoReservedRoomAllocatesNothingForEntries(t *testing.T) {
 		})
 		images = images[1:]
 	})
-	if allocations > 2 { // the Mirror, and the list of tables
+	if allocations > 2 { // the Codec, and the list of tables
 		t.Errorf("%v allocations", allocations)
 	}
 }

@@ -212,7 +212,8 @@ func (t *Table[T]) Shrink(e *Entry[T]) {
 
 func (t *Table[T]) moveData(e *Entry[T], size int) {
 	old := e.Data
-	if e.Data = nil; size > 0 {
+	e.Data = nil
+	if size > 0 {
 		e.Data = append(t.budget.take(size), old...)
 	}
 	t.budget.give(old)

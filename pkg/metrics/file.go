@@ -45,7 +45,8 @@ func (f *csvFile) open() error {
 	if err != nil {
 		return err
 	}
-	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
 		err = fmt.Errorf("another instance writes %s; give each its own id", f.path)
 	}
 	if err != nil {
@@ -67,7 +68,8 @@ func (f *csvFile) readLastRow() error {
 		return err
 	}
 	tail = tail[:bytes.LastIndexAny(tail, "\r\n")+1]
-	if f.size = tailAt + int64(len(tail)); f.size != info.Size() {
+	f.size = tailAt + int64(len(tail))
+	if f.size != info.Size() {
 		if err := f.file.Truncate(f.size); err != nil {
 			return err
 		}

@@ -61,7 +61,8 @@ func wantRows(t *testing.T, path, want string) {
 	t.Helper()
 	got, err := os.ReadFile(path)
 	must(t, err)
-	if want = strings.ReplaceAll(want+" ", " ", "\n"); string(got) != want {
+	want = strings.ReplaceAll(want+" ", " ", "\n")
+	if string(got) != want {
 		t.Errorf("%s has %q, want %q", filepath.Base(path), got, want)
 	}
 }

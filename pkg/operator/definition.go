@@ -1,6 +1,9 @@
 package operator
 
 import (
+	"slices"
+	"strings"
+
 	"weir/pkg/config"
 	"weir/pkg/keyed"
 	"weir/pkg/record"
@@ -12,6 +15,19 @@ type Definition struct {
 	Summary string
 	// NewSettings returns empty settings, whose options add the fields they name to fields.
 	NewSettings func(fields *record.Fields) Settings
+}
+
+var defined []Definition
+
+// Define adds an operator to those that Defined returns. It is called as a package starts.
+func Define(definition Definition) Definition {
+	defined = append(defined, definition)
+	return definition
+}
+
+// Defined returns the operators that the program has imported, in order of name.
+func Defined() []Definition {
+	return slices.SortedFunc(slices.Values(defined), func(a, b Definition) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // Settings is an operator's own options.
@@ -51,16 +67,16 @@ type Env struct {
 // resultDepth is how much deeper a record lies inside a result: in a list, in a map.
 const resultDepth = 2
 
-// Flaws of records that cannot be held.
+// Errors of records that cannot be held.
 var (
-	ErrTooLarge = &record.Flaw{Code: "too_large",
+	ErrTooLarge = &record.Error{Code: "too_large",
 		Message: "a record is too large to hold, at over half of max_memory; it goes on unchanged"}
-	ErrTooDeepToWrap = &record.Flaw{Code: "too_deep",
+	ErrTooDeepToWrap = &record.Error{Code: "too_deep",
 		Message: "a record is nested too deep for Fluent Bit to read it inside a result; it goes on unchanged"}
 )
 
 // CannotWrap returns why a record cannot be held and put inside a result, or nil.
-func (e *Env) CannotWrap(r *record.Record) *record.Flaw {
+func (e *Env) CannotWrap(r *record.Record) *record.Error {
 	switch {
 	case len(r.Raw) > e.MaxRecord:
 		return ErrTooLarge

@@ -13,8 +13,8 @@ import (
 type Now struct {
 	// Wall is Unix nanoseconds. It stamps results and aligns intervals, and may jump.
 	Wall int64
-	// Steady never jumps, and stands still while the instance is stopped. It measures timeouts.
-	Steady time.Duration
+	// Monotonic never jumps, and stands still while the instance is stopped. It measures timeouts.
+	Monotonic time.Duration
 }
 
 // Fate is what became of a record.
@@ -52,9 +52,9 @@ type Emitter interface {
 // Expire, Evict and Drain each release a small piece of the state, so the
 // runner can deliver as they go. Evict and Drain return false once there is none.
 type Operator interface {
-	// Process takes a record, which is borrowed, and notes on it any flaw that it has.
+	// Process takes a record, which is borrowed, and notes on it any error that it has.
 	Process(now Now, r *record.Record, out Emitter) Fate
-	// Due returns the steady time from which Expire has work, or keyed.Never.
+	// Due returns the monotonic time from which Expire has work, or keyed.Never.
 	Due(now Now) time.Duration
 	// Expire releases the first thing that is due.
 	Expire(now Now, out Emitter)
@@ -62,8 +62,8 @@ type Operator interface {
 	Evict(now Now, out Emitter) bool
 	// Drain releases the oldest group, because of a stop. Records may still come afterwards.
 	Drain(now Now, out Emitter) bool
-	// Mirror describes the state, to save it or to restore it into a new operator.
-	Mirror(now Now, m *keyed.Mirror)
+	// State describes the state, to save it or to restore it into a new operator.
+	State(now Now, codec *keyed.Codec)
 }
 
 // Documents is an Operator that acts on the end of a document.

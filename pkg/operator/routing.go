@@ -14,7 +14,7 @@ type Routing struct {
 // AggregateOption returns the aggregate option.
 func (r *Routing) AggregateOption() config.Option {
 	return config.Option{
-		Name: "aggregate", Default: "tag", Shapes: true, Value: config.Choice(&r.aggregate, "tag", "all"),
+		Name: "aggregate", Default: "tag", AffectsState: true, Value: config.Choice(&r.aggregate, "tag", "all"),
 		Help: "`tag` keeps each tag's records apart. `all` groups across tags, and needs `tag`.",
 	}
 }

@@ -7,8 +7,8 @@ type Field struct {
 	Path
 	Source   string // as the user wrote it
 	slot     int
-	repeated *Flaw
-	notUTF8  *Flaw
+	repeated *Error
+	notUTF8  *Error
 }
 
 // Fields is every field that one instance reads, so that a single pass over a
@@ -37,7 +37,7 @@ func (fs *Fields) Add(source string, path Path) *Field {
 		fs.lengths |= 1 << (len(name) % 64)
 	}
 	field := &Field{Path: path, Source: source, slot: slot}
-	field.repeated = field.Flaw("repeated_key", "occurs more than once; the last is used")
-	field.notUTF8 = field.Flaw("invalid_utf8", "is not valid UTF-8; its bytes are used as they are")
+	field.repeated = field.NewError("repeated_key", "occurs more than once; the last is used")
+	field.notUTF8 = field.NewError("invalid_utf8", "is not valid UTF-8; its bytes are used as they are")
 	return field
 }

@@ -70,7 +70,7 @@ func scalarOf(raw []byte) any {
 // expected is what the second decoder makes of an entry.
 type expected struct {
 	raw, group, body []byte
-	malformed        *record.Flaw
+	malformed        *record.Error
 	seconds          float64
 	marker           uint32 // the whole seconds of an extension time
 }
@@ -97,7 +97,8 @@ func expectEntry(raw []byte) expected {
 	default:
 		return want
 	}
-	switch want.body = parts[1]; {
+	want.body = parts[1]
+	switch {
 	case !isMap(want.body):
 		want.malformed = record.ErrNotMap
 	case nestsPast(want.body, record.MaxDepth):
@@ -116,7 +117,8 @@ func expectChunk(chunk []byte) (entries []expected) {
 			return append(entries, expected{raw: chunk, group: group, malformed: record.ErrCut})
 		}
 		entry := expectEntry(chunk[:size])
-		switch chunk, entry.group = chunk[size:], group; {
+		chunk, entry.group = chunk[size:], group
+		switch {
 		case entry.malformed == nil && entry.marker == math.MaxUint32:
 			group = entry.raw
 		case entry.malformed == nil && entry.marker == math.MaxUint32-1:
@@ -131,7 +133,8 @@ func expectChunk(chunk []byte) (entries []expected) {
 func expectField(from []byte, path record.Path) []byte {
 	for _, step := range path {
 		items, wasMap := itemsOf(from), isMap(from)
-		if from = nil; !wasMap && step.Index >= 0 && step.Index < len(items) {
+		from = nil
+		if !wasMap && step.Index >= 0 && step.Index < len(items) {
 			from = items[step.Index]
 		}
 		for i := 0; wasMap && step.Index < 0 && i < len(items); i += 2 {
@@ -197,7 +200,8 @@ func FuzzChunk(f *testing.F) {
 				t.Fatalf("an extra entry: %x", r.Raw)
 			}
 			want := rest[0]
-			if rest = rest[1:]; !bytes.Equal(r.Raw, want.raw) || !bytes.Equal(r.Group, want.group) || r.Malformed != want.malformed {
+			rest = rest[1:]
+			if !bytes.Equal(r.Raw, want.raw) || !bytes.Equal(r.Group, want.group) || r.Malformed != want.malformed {
 				t.Fatalf("got %x in %x (%v), want %x in %x (%v)", r.Raw, r.Group, r.Malformed, want.raw, want.group, want.malformed)
 			}
 			if r.Malformed != nil {

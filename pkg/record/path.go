@@ -94,7 +94,8 @@ func (p Path) follow(from Value) (value Value, repeated bool) {
 		} else {
 			remaining := step.Index
 			for item := range from.Items() {
-				if remaining--; remaining < 0 {
+				remaining--
+				if remaining < 0 {
 					found = item
 					break
 				}

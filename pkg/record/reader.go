@@ -23,7 +23,7 @@ type located struct {
 	start, body, end     int
 	groupStart, groupEnd int
 	containers           int
-	malformed            *Flaw
+	malformed            *Error
 }
 
 // Reader reads the records of chunks, finding a set of fields on the way.
@@ -77,7 +77,7 @@ func (r *Reader) Record(i int) *Record {
 	entry, record, slots := &r.block[i], &r.record, len(r.fields.names)
 	record.Raw, record.BodyAt = r.chunk[entry.start:entry.end], entry.body-entry.start
 	record.Group = r.group(entry.groupStart, entry.groupEnd)
-	record.Malformed, record.Flaw, record.containers = entry.malformed, nil, entry.containers
+	record.Malformed, record.Err, record.containers = entry.malformed, nil, entry.containers
 	record.spans = r.spans[i*slots : (i+1)*slots]
 	return record
 }
@@ -151,11 +151,13 @@ func readHeader(b []byte, at int) (body int, seconds uint32) {
 	}
 	hasMetadata := kindOfLead[b[timeAt]] == Array
 	if hasMetadata {
-		if timeAt, items = head(b, timeAt); items != 2 {
+		timeAt, items = head(b, timeAt)
+		if items != 2 {
 			return -1, 0
 		}
 	}
-	if body, _ = head(b, timeAt); body < 0 || body == len(b) {
+	body, _ = head(b, timeAt)
+	if body < 0 || body == len(b) {
 		return -1, 0
 	}
 	switch time := Value(b[timeAt:body]); {
@@ -169,7 +171,8 @@ func readHeader(b []byte, at int) (body int, seconds uint32) {
 		if kindOfLead[b[body]] != Map {
 			return -1, 0
 		}
-		if body, _ = skip(b, body); body == len(b) {
+		body, _ = skip(b, body)
+		if body == len(b) {
 			return -1, 0
 		}
 	}
@@ -210,12 +213,14 @@ func (r *Reader) readBody(at int, spans []span) (end, containers int) {
 			valueAt = nameAt + int(*expected)
 		default:
 			var nested int
-			if valueAt, nested = skip(b, at); valueAt < 0 {
+			valueAt, nested = skip(b, at)
+			if valueAt < 0 {
 				return -1, 0
 			}
 			containers += nested
 			name, isText := Value(b[at:valueAt]).Text()
-			if nameAt = valueAt - len(name); !isText {
+			nameAt = valueAt - len(name)
+			if !isText {
 				nameAt = -1
 			}
 		}
@@ -231,7 +236,8 @@ func (r *Reader) readBody(at int, spans []span) (end, containers int) {
 			at = valueAt + 2 + int(b[valueAt+1])
 		default:
 			var nested int
-			if at, nested = skip(b, valueAt); at < 0 {
+			at, nested = skip(b, valueAt)
+			if at < 0 {
 				return -1, 0
 			}
 			containers += nested

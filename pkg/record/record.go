@@ -104,19 +104,19 @@ type Record struct {
 	Entry
 	// Malformed is set if the entry is no record. Get must not be called then,
 	// and BodyAt is 0 if it has no body of any kind.
-	Malformed *Flaw
-	// Flaw is the first thing found wrong while the record was being used.
-	Flaw *Flaw
+	Malformed *Error
+	// Err is the first thing found wrong while the record was being used.
+	Err *Error
 
 	chunk      []byte
 	spans      []span
 	containers int
 }
 
-// Note records a flaw, unless the record has one already.
-func (r *Record) Note(flaw *Flaw) {
-	if r.Flaw == nil {
-		r.Flaw = flaw
+// Note records an error, unless the record has one already.
+func (r *Record) Note(invalid *Error) {
+	if r.Err == nil {
+		r.Err = invalid
 	}
 }
 

@@ -46,7 +46,8 @@ func head(b []byte, at int) (next, items int) {
 		return -1, -1
 	default:
 		width := lengthWidth(lead)
-		if next += width; next > len(b) {
+		next += width
+		if next > len(b) {
 			return -1, -1
 		}
 		length := readLength(b[at+1 : next])
@@ -96,9 +97,11 @@ func skip(b []byte, at int) (end, containers int) {
 		if next < 0 {
 			return -1, containers
 		}
-		if at = next; items >= 0 {
+		at = next
+		if items >= 0 {
 			containers++
-			if pending += items; pending-1 > len(b)-at {
+			pending += items
+			if pending-1 > len(b)-at {
 				return -1, containers
 			}
 		}
@@ -114,7 +117,8 @@ func deeperThan(b []byte, at, limit int) (end int, deeper bool) {
 		return 0, true
 	}
 	for range items {
-		if at, deeper = deeperThan(b, at, limit-1); deeper {
+		at, deeper = deeperThan(b, at, limit-1)
+		if deeper {
 			return 0, true
 		}
 	}

@@ -26,10 +26,12 @@ func TagMatches(pattern, tag string) bool {
 		return ok && tag == ""
 	}
 	for {
-		if literal, pattern, wild = strings.Cut(pattern, "*"); !wild {
+		literal, pattern, wild = strings.Cut(pattern, "*")
+		if !wild {
 			return strings.HasSuffix(tag, literal)
 		}
-		if _, tag, ok = strings.Cut(tag, literal); !ok {
+		_, tag, ok = strings.Cut(tag, literal)
+		if !ok {
 			return false
 		}
 	}

@@ -12,22 +12,22 @@ func (v Value) Weight() (weight float64, ok bool) {
 	return 1, v.Kind() == Missing
 }
 
-// Weight returns the weight in a field, which may be nil, and notes flaw if it is no weight.
-func (r *Record) Weight(field *Field, flaw *Flaw) float64 {
+// Weight returns the weight in a field, which may be nil, and notes invalid if it is no weight.
+func (r *Record) Weight(field *Field, invalid *Error) float64 {
 	if field == nil {
 		return 1
 	}
 	weight, ok := r.Get(field).Weight()
 	if !ok {
-		r.Note(flaw)
+		r.Note(invalid)
 	}
 	return weight
 }
 
-// WeightFlaw returns the flaw to give Record.Weight with this field, which may be nil.
-func WeightFlaw(field *Field) *Flaw {
+// WeightError returns the error to give Record.Weight with this field, which may be nil.
+func WeightError(field *Field) *Error {
 	if field == nil {
 		return nil
 	}
-	return field.Flaw("bad_weight", "is not a number of 0 or more; the record weighs 1")
+	return field.NewError("bad_weight", "is not a number of 0 or more; the record weighs 1")
 }

@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"weir/pkg/numericcounter"
 	"weir/pkg/operator"
 	"weir/pkg/operator/operatortest"
+	"weir/pkg/operators/numericcounter"
+	"weir/pkg/operators/transaction"
 	"weir/pkg/record/recordtest"
 	"weir/pkg/runner"
-	"weir/pkg/transaction"
 )
 
 // BenchmarkSaveStall fills the default 64M, and reports the longest that

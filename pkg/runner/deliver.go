@@ -41,8 +41,8 @@ func (r *Runner) Tick(send Send) (time.Duration, error) {
 
 // trim frees the buffers that are kept for reuse, so that a burst does not cost its memory for ever.
 func (r *Runner) trim() {
-	if r.now.Steady-r.trimmed >= trimEvery {
-		r.trimmed = r.now.Steady
+	if r.now.Monotonic-r.trimmed >= trimEvery {
+		r.trimmed = r.now.Monotonic
 		r.budget.DropSpares()
 		r.out.writer.Trim()
 	}
@@ -60,7 +60,7 @@ func (r *Runner) Deliver(send Send) error {
 func (r *Runner) Stop(send Send) error {
 	r.mu.Lock()
 	first := !r.stopping
-	r.stopping, r.dirty = true, r.dirty || first // the steady clock has moved, at least
+	r.stopping, r.dirty = true, r.dirty || first // the monotonic clock has moved, at least
 	var err error
 	if r.saver != nil && !r.draining {
 		err = r.releaseAndDeliver(r.expireOne, send)
@@ -118,7 +118,8 @@ func (r *Runner) deliver(send Send) (err error) {
 		err = send(batch)
 		took := time.Since(start)
 		r.mu.Lock()
-		if r.blocked = err != nil; err == nil {
+		r.blocked = err != nil
+		if err == nil {
 			r.dirty = true
 			r.totals.Out += int64(batch.Records)
 			r.totals.SendTime += took
@@ -133,7 +134,8 @@ func (r *Runner) deliver(send Send) (err error) {
 	}
 	// Results that cannot leave count toward the limit. Evicting only adds to
 	// them, so half of it stays for the state.
-	if r.budget.MaxBytes = r.plan.maxMemory; r.blocked {
+	r.budget.MaxBytes = r.plan.maxMemory
+	if r.blocked {
 		r.budget.MaxBytes -= min(r.queue.bytes, r.plan.maxMemory/2)
 	}
 	return err
@@ -147,5 +149,5 @@ func (r *Runner) wait() time.Duration {
 	} else if len(waiting) > 0 && !r.blocked {
 		return 0
 	}
-	return min(max(r.due(), r.now.Steady), r.now.Steady+longest) - r.now.Steady
+	return min(max(r.due(), r.now.Monotonic), r.now.Monotonic+longest) - r.now.Monotonic
 }

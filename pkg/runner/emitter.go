@@ -46,7 +46,8 @@ func (e *emitter) beginChunk(tag, chunk []byte, diverted bool) {
 func (e *emitter) endChunk(reader *record.Reader, replace func([]byte)) {
 	if e.changed {
 		open, closedEarlier := reader.Unpaired()
-		if e.writer.Enter(nil); closedEarlier {
+		e.writer.Enter(nil)
+		if closedEarlier {
 			e.writer.EndGroup()
 		}
 		e.writer.Write(open, e.undecodable)
@@ -128,7 +129,8 @@ func (e *emitter) Choose() {
 		e.queue.add(r.Tag, r.Group, r.Raw)
 	default:
 		e.totals.Out++
-		if e.keptInline = true; e.changed {
+		e.keptInline = true
+		if e.changed {
 			e.writer.Write(r.Group, r.Raw)
 		} else {
 			e.unchanged, e.unchangedGroup = e.currentEnd, r.Group
@@ -138,7 +140,8 @@ func (e *emitter) Choose() {
 
 func (e *emitter) Emit(tag, group, entry []byte) {
 	if e.filtering && !e.queuesResults && string(tag) == string(e.tag) {
-		if e.change(); e.staysInChunk(entry) {
+		e.change()
+		if e.staysInChunk(entry) {
 			e.totals.Out++
 			e.writer.Write(group, entry)
 			return

@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"weir/pkg/countwindow"
-	"weir/pkg/numericcounter"
 	"weir/pkg/operator"
+	"weir/pkg/operators/countwindow"
+	"weir/pkg/operators/numericcounter"
+	"weir/pkg/operators/sampling"
+	"weir/pkg/operators/transaction"
 	"weir/pkg/record/recordtest"
-	"weir/pkg/sampling"
-	"weir/pkg/transaction"
 )
 
 var writeFixtures = flag.Bool("write-fixtures", false, "write the store files that testdata lacks")
@@ -133,7 +133,8 @@ func (f fixture) resume(t *testing.T, data []byte) {
 	in.Restart(0)
 	in.FeedChunk("app", []byte(recordtest.Entries(f.resumed...)))
 	in.Wait(10 * time.Minute)
-	if in.Expect(f.want...); in.Problems() != "" || in.Totals().Held != 0 {
+	in.Expect(f.want...)
+	if in.Problems() != "" || in.Totals().Held != 0 {
 		t.Errorf("logged %q, with %+v", in.Problems(), in.Totals())
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"weir/pkg/catalog"
 	"weir/pkg/config"
 	"weir/pkg/operator/operatortest"
+	"weir/pkg/operators"
 	"weir/pkg/record/recordtest"
 	"weir/pkg/runner"
 	"weir/pkg/store"
@@ -43,7 +43,7 @@ func FuzzOptions(f *testing.F) {
 			name, value := config.CutWord(strings.TrimSpace(option))
 			properties = append(properties, config.Property{Key: name, Value: value})
 		}
-		for _, definition := range catalog.All {
+		for _, definition := range operators.All {
 			request := runner.Request{Definition: definition, Form: runner.Form(form % 4), Properties: properties}
 			plan, err := runner.Configure(request)
 			if wrong := (*config.Error)(nil); err != nil {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"weir/pkg/condition"
 	"weir/pkg/config"
-	"weir/pkg/eventtime"
+	"weir/pkg/expression"
 	"weir/pkg/metrics"
 	"weir/pkg/record"
+	"weir/pkg/record/eventtime"
 	"weir/pkg/sink"
 )
 
@@ -26,14 +26,14 @@ type Shared struct {
 
 	fields             *record.Fields
 	description        string
-	condition          condition.Condition
+	condition          expression.Condition
 	maxKeys, maxMemory int
 	storeInterval      time.Duration
 	timeField          *record.Field
 	timeFormat         *eventtime.Format
 	statsMaxSize       int
 	metricNames        []string
-	metricConditions   []condition.Condition
+	metricConditions   []expression.Condition
 }
 
 const defaultMaxMemory = "64M"
@@ -46,7 +46,7 @@ func (s *Shared) options() []config.Option {
 		{Name: "id", Shown: "the Alias, else `<plugin>_<n>`", Value: config.Scalar(&s.ID, parseID),
 			Help: "Names the instance in logs, statistics and errors: a letter, then letters, digits or `_`."},
 		{Name: "description", Value: config.Verbatim(&s.description, config.AnyText), Help: "Free text, logged at the start."},
-		{Name: "condition", Shapes: true, Value: condition.Option(&s.condition, s.fields),
+		{Name: "condition", AffectsState: true, Value: expression.Option(&s.condition, s.fields),
 			Help: "An expression. Only the records for which it holds are used, and the rest go on unchanged."},
 		{Name: "max_keys", Default: "100000", Value: config.Int(&s.maxKeys, 1), Help: "The most groups held at once."},
 		{Name: "max_memory", Default: defaultMaxMemory, Value: config.Size(&s.maxMemory),
@@ -54,9 +54,9 @@ func (s *Shared) options() []config.Option {
 		{Name: "store_file", Value: config.Scalar(&s.StoreFile, config.AnyText), Help: "A file that keeps the state over a restart."},
 		{Name: "store_interval", Default: "5s", Value: config.Duration(&s.storeInterval),
 			Help: "How often `store_file` is refreshed while the state changes."},
-		{Name: "time_field", Shown: "the record's timestamp", Shapes: true, Value: config.Field(&s.timeField, s.fields),
+		{Name: "time_field", Shown: "the record's timestamp", AffectsState: true, Value: config.Field(&s.timeField, s.fields),
 			Help: "The field that has the event time."},
-		{Name: "time_format", Shown: "RFC 3339 or epoch", Shapes: true, Value: config.Scalar(&s.timeFormat, eventtime.ParseFormat),
+		{Name: "time_format", Shown: "RFC 3339 or epoch", AffectsState: true, Value: config.Scalar(&s.timeFormat, eventtime.ParseFormat),
 			Help: "The strptime format of `time_field`, with `%L` for a fraction of a second."},
 		{Name: "stats_dir", Value: config.Scalar(&s.StatsDir, config.AnyText), Help: "The folder for the statistics files. Without it none are written."},
 		{Name: "stats_max_size", Default: "10M", Value: config.Size(&s.statsMaxSize),
@@ -78,8 +78,8 @@ func (s *Shared) options() []config.Option {
 func parseID(text string) (string, error) { return text, metrics.CheckName(text) }
 
 func (s *Shared) addMetric(items []string) error {
-	name, expression := config.CutWord(items[0])
-	if expression == "" {
+	name, source := config.CutWord(items[0])
+	if source == "" {
 		return errors.New("must be NAME EXPRESSION")
 	}
 	if err := metrics.CheckMetricName(name); err != nil {
@@ -88,7 +88,7 @@ func (s *Shared) addMetric(items []string) error {
 	if slices.Contains(s.metricNames, name) {
 		return fmt.Errorf("an earlier metric is called %q; choose another name", name)
 	}
-	holds, err := condition.Compile(expression, s.fields)
+	holds, err := expression.Compile(source, s.fields)
 	s.metricNames, s.metricConditions = append(s.metricNames, name), append(s.metricConditions, holds)
 	return err
 }

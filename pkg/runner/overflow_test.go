@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"weir/pkg/operator/operatortest"
+	"weir/pkg/operators/sampling"
 	"weir/pkg/record/recordtest"
 	"weir/pkg/runner"
-	"weir/pkg/sampling"
 )
 
 const largestChunk = 3584 << 10

@@ -53,7 +53,8 @@ func Configure(request Request) (*Plan, error) {
 func parse(request Request) (p *Plan, err error) {
 	p = &Plan{Shared: Shared{fields: new(record.Fields)}, definition: request.Definition, form: request.Form}
 	p.settings = p.definition.NewSettings(p.fields)
-	if p.given, err = config.Parse(slices.Concat(p.settings.Options(), p.options()), request.Properties); err != nil {
+	p.given, err = config.Parse(slices.Concat(p.settings.Options(), p.options()), request.Properties)
+	if err != nil {
 		return nil, err
 	}
 	p.ID = request.ID()

@@ -8,9 +8,9 @@ import (
 
 	"weir/pkg/config"
 	"weir/pkg/operator/operatortest"
+	"weir/pkg/operators/sampling"
+	"weir/pkg/operators/transaction"
 	"weir/pkg/runner"
-	"weir/pkg/sampling"
-	"weir/pkg/transaction"
 )
 
 func TestWrongSharedOptionsAreRefused(t *testing.T) {

@@ -15,8 +15,8 @@ func (r *Runner) Process(tag, chunk []byte, replace func([]byte)) time.Duration 
 	defer r.mu.Unlock()
 	r.readClock()
 	r.lap()
-	r.out.beginChunk(tag, chunk, r.spoiled.has(tag, r.now.Steady))
-	if r.replay == nil && r.due() <= r.now.Steady {
+	r.out.beginChunk(tag, chunk, r.spoiled.has(tag, r.now.Monotonic))
+	if r.replay == nil && r.due() <= r.now.Monotonic {
 		r.release(r.expireOne, noLimit)
 		r.totals.WorkTime += r.lap()
 	}
@@ -33,10 +33,11 @@ func (r *Runner) Process(tag, chunk []byte, replace func([]byte)) time.Duration 
 		r.totals.WorkTime += r.lap()
 	}
 	if len(r.out.undecodable) > 0 && r.plan.form == Filter {
-		r.spoiled.add(tag, r.now.Steady+2*r.plan.HostFlush)
+		r.spoiled.add(tag, r.now.Monotonic+2*r.plan.HostFlush)
 	}
 	changed := r.out.changed
-	if r.out.endChunk(r.reader, replace); changed {
+	r.out.endChunk(r.reader, replace)
+	if changed {
 		r.totals.SendTime += r.lap()
 	}
 	r.reader.Reset(nil, nil)
@@ -62,15 +63,15 @@ func (r *Runner) processFrom(first, records int) (next int) {
 		r.out.beginRecord(rec, r.reader.End(next))
 		fate := operator.Unused
 		if rec.Malformed != nil {
-			rec.Flaw = rec.Malformed
+			rec.Err = rec.Malformed
 		} else if r.admits(rec) {
 			r.dirty = true
 			fate = r.operator.Process(r.now, rec, &r.out)
 		}
 		r.out.endRecord(fate)
-		if rec.Flaw != nil {
+		if rec.Err != nil {
 			r.totals.Errors++
-			r.warn(rec.Flaw.Message)
+			r.warn(rec.Err.Message)
 		}
 		if r.budget.Exceeded() {
 			r.release(r.evictOne, noLimit)
@@ -82,8 +83,8 @@ func (r *Runner) processFrom(first, records int) (next int) {
 // admits counts the user's metrics, and reports whether the operator is to see the record.
 func (r *Runner) admits(rec *record.Record) bool {
 	if r.replay != nil {
-		if at, flaw := r.eventTimes.Read(rec, r.now.Wall); flaw == nil {
-			r.now.Steady = r.replay.observe(at)
+		if at, invalid := r.eventTimes.Read(rec, r.now.Wall); invalid == nil {
+			r.now.Monotonic = r.replay.observe(at)
 		}
 	}
 	for i, holds := range r.plan.metricConditions {

@@ -70,7 +70,8 @@ func (q *queue) add(tag, group, entry []byte) {
 
 // addCut ends the batch with the rest of a cut chunk, which would swallow any bytes put after it.
 func (q *queue) addCut(tag, rest []byte) {
-	if q.add(tag, nil, rest); q.last != nil {
+	q.add(tag, nil, rest)
+	if q.last != nil {
 		q.seal(q.last)
 	}
 }
@@ -82,7 +83,8 @@ func (q *queue) batchFor(tag []byte) *Batch {
 	if q.ordered && q.last != nil {
 		q.seal(q.last)
 	}
-	if q.last = q.open[string(tag)]; q.last == nil {
+	q.last = q.open[string(tag)]
+	if q.last == nil {
 		q.last = q.push(tag)
 		q.open[record.View(q.last.Tag)] = q.last
 	}
@@ -114,7 +116,8 @@ func (q *queue) seal(b *Batch) {
 	b.writer.Enter(nil)
 	q.bytes += len(b.Chunk()) - before
 	b.sealed = true
-	if delete(q.open, string(b.Tag)); q.last == b {
+	delete(q.open, string(b.Tag))
+	if q.last == b {
 		q.last = nil
 	}
 }
@@ -123,7 +126,8 @@ func (q *queue) seal(b *Batch) {
 func (q *queue) pop() {
 	b := q.batches[q.head]
 	q.batches[q.head] = nil
-	if q.head++; q.head > len(q.batches)/2 {
+	q.head++
+	if q.head > len(q.batches)/2 {
 		kept := copy(q.batches, q.waiting())
 		clear(q.batches[kept:])
 		q.batches, q.head = q.batches[:kept], 0

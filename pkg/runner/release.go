@@ -35,14 +35,14 @@ func (r *Runner) release(step func() bool, limit int) (more bool) {
 func (r *Runner) due() (at time.Duration) {
 	defer func() {
 		if recover() != nil {
-			at = r.now.Steady
+			at = r.now.Monotonic
 		}
 	}()
 	return r.operator.Due(r.now)
 }
 
 func (r *Runner) expireOne() bool {
-	due := r.operator.Due(r.now) <= r.now.Steady
+	due := r.operator.Due(r.now) <= r.now.Monotonic
 	if due {
 		r.operator.Expire(r.now, &r.out)
 	}
@@ -83,7 +83,8 @@ func (r *Runner) reportPanic(cause any) {
 	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "weir/") {
+		frame, more = frames.Next()
+		if strings.HasPrefix(frame.Function, "weir/") {
 			detail += fmt.Sprintf(" in %s, line %d", frame.Function, frame.Line)
 			break
 		}

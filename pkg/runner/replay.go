@@ -2,20 +2,20 @@ package runner
 
 import "time"
 
-// replayClock is the steady clock of an instance that reads a file with
+// replayClock is the monotonic clock of an instance that reads a file with
 // time_field. It moves with the event times, as the real clock would have in a
 // live stream, however fast the file is read.
 type replayClock struct {
-	steady  time.Duration
-	latest  int64 // the event time that steady stands for
-	started bool
-	wall    int64 // when the clock last had a record or a tick
+	monotonic time.Duration
+	latest    int64 // the event time that monotonic stands for
+	started   bool
+	wall      int64 // when the clock last had a record or a tick
 }
 
 const (
-	// longestStep and latestSteady keep stray dates from running the clock over.
-	longestStep  = 30 * 24 * time.Hour
-	latestSteady = time.Duration(1 << 62)
+	// longestStep and latestMonotonic keep stray dates from running the clock over.
+	longestStep     = 30 * 24 * time.Hour
+	latestMonotonic = time.Duration(1 << 62)
 	// newStreamBehind is how far back a time must be to start a new stream. Less is a late record.
 	newStreamBehind = time.Hour
 	// liveWithin is how near the real time event times are when the input is live.
@@ -28,15 +28,15 @@ func (c *replayClock) observe(at int64) time.Duration {
 	case !c.started || step < -newStreamBehind:
 		c.latest, c.started = at, true
 	case step > 0:
-		c.latest, c.steady = at, min(c.steady+min(step, longestStep), latestSteady)
+		c.latest, c.monotonic = at, min(c.monotonic+min(step, longestStep), latestMonotonic)
 	}
-	return c.steady
+	return c.monotonic
 }
 
 // idleUntil lets the real time pass that went by without a record.
 func (c *replayClock) idleUntil(wall int64) {
 	idle := max(0, wall-c.wall)
-	c.wall, c.latest, c.steady = wall, c.latest+idle, c.steady+time.Duration(idle)
+	c.wall, c.latest, c.monotonic = wall, c.latest+idle, c.monotonic+time.Duration(idle)
 }
 
 // Replaying reports whether the instance is reading old records by their event

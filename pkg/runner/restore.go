@@ -52,9 +52,9 @@ func (r *Runner) load(file *store.File) error {
 	return nil
 }
 
-// startClockAt resumes the steady clock, so time spent stopped counts toward no timeout.
-func (r *Runner) startClockAt(steady time.Duration) {
-	r.started, r.steadyBase = r.clock(), steady
+// startClockAt resumes the monotonic clock, so time spent stopped counts toward no timeout.
+func (r *Runner) startClockAt(monotonic time.Duration) {
+	r.started, r.monotonicBase = r.clock(), monotonic
 	r.readClock()
 }
 
@@ -73,7 +73,7 @@ func (r *Runner) restore(snapshot *store.Snapshot) (err error) {
 		return fmt.Errorf("it belongs to the plugin %q", snapshot.Plugin)
 	}
 	isEmpty := func(batch store.Batch) bool { return batch.Records < 1 }
-	if snapshot.Steady < 0 || snapshot.Steady > latestSteady+longestStep || snapshot.Held < 0 || slices.ContainsFunc(snapshot.Queue, isEmpty) {
+	if snapshot.Monotonic < 0 || snapshot.Monotonic > latestMonotonic+longestStep || snapshot.Held < 0 || slices.ContainsFunc(snapshot.Queue, isEmpty) {
 		return keyed.ErrImage
 	}
 	request := Request{Definition: r.plan.definition, Form: r.plan.form}
@@ -84,13 +84,13 @@ func (r *Runner) restore(snapshot *store.Snapshot) (err error) {
 	if err != nil {
 		return err
 	}
-	resumes := saved.given.SameShape(r.plan.given)
+	resumes := saved.given.Compatible(r.plan.given)
 	if resumes {
 		saved = r.plan
 	}
-	r.startClockAt(snapshot.Steady)
+	r.startClockAt(snapshot.Monotonic)
 	r.operator = r.build(saved)
-	if err := snapshot.State.Restore(func(m *keyed.Mirror) { r.operator.Mirror(r.now, m) }); err != nil {
+	if err := snapshot.State.Restore(func(m *keyed.Codec) { r.operator.State(r.now, m) }); err != nil {
 		return err
 	}
 	for _, batch := range snapshot.Queue {

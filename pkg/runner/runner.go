@@ -8,12 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"weir/pkg/eventtime"
 	"weir/pkg/keyed"
 	"weir/pkg/metrics"
 	"weir/pkg/operator"
 	"weir/pkg/record"
-	"weir/pkg/version"
+	"weir/pkg/record/eventtime"
 )
 
 // Runner is one running instance. Process may be called from any goroutine;
@@ -27,24 +26,24 @@ type Runner struct {
 	saver    *saver
 	recorder *metrics.Recorder
 
-	mu         sync.Mutex
-	operator   operator.Operator
-	budget     *keyed.Budget
-	reader     *record.Reader
-	eventTimes *eventtime.Reader
-	replay     *replayClock
-	steadyBase time.Duration // the steady clock at the start
-	now        operator.Now
-	lapStart   time.Duration
-	trimmed    time.Duration // when trim last freed memory
-	out        emitter
-	queue      queue
-	spoiled    spoiledTags
-	totals     metrics.Totals
-	blocked    bool // the last delivery failed, or was not allowed
-	stopping   bool
-	draining   bool // nothing may stay held
-	dirty      bool // the state differs from store_file's
+	mu            sync.Mutex
+	operator      operator.Operator
+	budget        *keyed.Budget
+	reader        *record.Reader
+	eventTimes    *eventtime.Reader
+	replay        *replayClock
+	monotonicBase time.Duration // the monotonic clock at the start
+	now           operator.Now
+	lapStart      time.Duration
+	trimmed       time.Duration // when trim last freed memory
+	out           emitter
+	queue         queue
+	spoiled       spoiledTags
+	totals        metrics.Totals
+	blocked       bool // the last delivery failed, or was not allowed
+	stopping      bool
+	draining      bool // nothing may stay held
+	dirty         bool // the state differs from store_file's
 }
 
 // Start restores the instance's state and starts its statistics. clock is time.Now, but in tests.
@@ -72,7 +71,7 @@ func (p *Plan) Start(log Log, clock func() time.Time) (*Runner, error) {
 		}
 	}
 	if r.eventTimes != nil && p.form == Offline {
-		r.replay = &replayClock{steady: r.now.Steady, wall: r.now.Wall}
+		r.replay = &replayClock{monotonic: r.now.Monotonic, wall: r.now.Wall}
 	}
 	if err := r.startStatistics(); err != nil {
 		r.Close()
@@ -82,7 +81,7 @@ func (p *Plan) Start(log Log, clock func() time.Time) (*Runner, error) {
 }
 
 func (r *Runner) logStart() {
-	r.problems.log(Info, fmt.Sprintf("Weir %s: %s", version.Number, r.plan.given))
+	r.problems.log(Info, fmt.Sprintf("Weir %s: %s", Version, r.plan.given))
 	for _, warning := range r.plan.given.Warnings {
 		r.problems.log(Warning, warning)
 	}
@@ -110,9 +109,9 @@ func (r *Runner) startStatistics() (err error) {
 
 func (r *Runner) readClock() {
 	now := r.clock()
-	r.now = operator.Now{Wall: now.UnixNano(), Steady: r.steadyBase + now.Sub(r.started)}
+	r.now = operator.Now{Wall: now.UnixNano(), Monotonic: r.monotonicBase + now.Sub(r.started)}
 	if r.replay != nil {
-		r.now.Steady = r.replay.steady
+		r.now.Monotonic = r.replay.monotonic
 	}
 }
 
@@ -127,8 +126,8 @@ func (r *Runner) eventTime(rec *record.Record) int64 {
 	if r.eventTimes == nil {
 		return rec.Timestamp()
 	}
-	at, flaw := r.eventTimes.Read(rec, r.now.Wall)
-	rec.Note(flaw)
+	at, invalid := r.eventTimes.Read(rec, r.now.Wall)
+	rec.Note(invalid)
 	return at
 }
 

@@ -7,16 +7,16 @@ import (
 	"testing"
 	"time"
 
-	"weir/pkg/countwindow"
 	"weir/pkg/keyed"
-	"weir/pkg/numericcounter"
 	"weir/pkg/operator"
 	"weir/pkg/operator/operatortest"
+	"weir/pkg/operators/countwindow"
+	"weir/pkg/operators/numericcounter"
+	"weir/pkg/operators/sampling"
+	"weir/pkg/operators/transaction"
 	"weir/pkg/record"
 	"weir/pkg/record/recordtest"
 	"weir/pkg/runner"
-	"weir/pkg/sampling"
-	"weir/pkg/transaction"
 )
 
 var errDown = errors.New("the output is down")
@@ -234,9 +234,9 @@ func (f faulty) Drain(now operator.Now, out operator.Emitter) bool {
 	return f.Operator.Drain(now, out)
 }
 
-func (f faulty) Mirror(now operator.Now, m *keyed.Mirror) {
-	f.enter("Mirror")
-	f.Operator.Mirror(now, m)
+func (f faulty) State(now operator.Now, m *keyed.Codec) {
+	f.enter("State")
+	f.Operator.State(now, m)
 }
 
 func TestAfterAPanicInProcessTheRecordGoesOn(t *testing.T) {
@@ -261,7 +261,8 @@ func TestAfterAPanicInAReleaseWhatIsHeldIsDeliveredOrCounted(t *testing.T) {
 		if _, err := in.Runner.Tick(d.send); err != nil || strings.Count(d.all(), "held") != wantDelivered {
 			t.Errorf("%s: delivered %q (%v)", methods, d.chunks, err)
 		}
-		if expectProblem(t, in, "an internal error was contained"); wantDelivered == 0 {
+		expectProblem(t, in, "an internal error was contained")
+		if wantDelivered == 0 {
 			expectProblem(t, in, "2 held records are lost")
 		}
 		*broken = ""
@@ -275,7 +276,7 @@ func TestAfterAPanicInAReleaseWhatIsHeldIsDeliveredOrCounted(t *testing.T) {
 func TestAfterAPanicInASaveTheStopDelivers(t *testing.T) {
 	in, broken := startFaulty(t, operatortest.StoreOption(t))
 	in.Feed("app", `{"k":"held"}`)
-	*broken = "Mirror"
+	*broken = "State"
 	var d delivered
 	if err := in.Runner.Stop(d.send); err != nil || !strings.Contains(d.all(), "held") {
 		t.Errorf("delivered %q (%v)", d.chunks, err)
@@ -300,7 +301,8 @@ func TestFailedDeliveryKeepsOrder(t *testing.T) {
 	var d delivered
 	tries := 0
 	everyOther := func(batch *runner.Batch) error {
-		if tries++; tries%2 == 0 {
+		tries++
+		if tries%2 == 0 {
 			return errDown
 		}
 		return d.send(batch)

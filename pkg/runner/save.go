@@ -80,13 +80,14 @@ func (r *Runner) snapshot(image *keyed.Image) (snapshot *store.Snapshot, err err
 	r.readClock()
 	r.saver.begun++
 	r.dirty = false
-	snapshot = &store.Snapshot{Plugin: r.plan.definition.Name, Steady: r.now.Steady, Held: r.totals.Held, State: image}
+	snapshot = &store.Snapshot{Plugin: r.plan.definition.Name, Monotonic: r.now.Monotonic, Held: r.totals.Held, State: image}
 	for _, property := range r.plan.given.Properties() {
 		snapshot.Options = append(snapshot.Options, [2]string{property.Key, property.Value})
 	}
-	image.Save(func(m *keyed.Mirror) { r.operator.Mirror(r.now, m) })
+	image.Save(func(m *keyed.Codec) { r.operator.State(r.now, m) })
 	for _, batch := range r.queue.waiting() {
-		if r.queue.seal(batch); batch.leavesAfter == 0 {
+		r.queue.seal(batch)
+		if batch.leavesAfter == 0 {
 			snapshot.Queue = append(snapshot.Queue, store.Batch{
 				Tag: image.Copy(batch.Tag), Chunk: image.Copy(batch.Chunk()), Records: batch.Records,
 			})

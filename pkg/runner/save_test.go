@@ -11,14 +11,14 @@ import (
 	"testing"
 	"time"
 
-	"weir/pkg/countwindow"
-	"weir/pkg/numericcounter"
 	"weir/pkg/operator"
 	"weir/pkg/operator/operatortest"
+	"weir/pkg/operators/countwindow"
+	"weir/pkg/operators/numericcounter"
+	"weir/pkg/operators/transaction"
 	"weir/pkg/record/recordtest"
 	"weir/pkg/runner"
 	"weir/pkg/store"
-	"weir/pkg/transaction"
 )
 
 // storeFile is the path of a store_file.
@@ -124,7 +124,8 @@ func TestAFileThatCannotBeUsedIsSetAside(t *testing.T) {
 			t.Errorf("%s: set aside as %q, with %+v", logged, aside, totals)
 		}
 		in.Feed("app", `{"k":1}`)
-		if in.Restart(0); in.Totals().Restored != 1 {
+		in.Restart(0)
+		if in.Totals().Restored != 1 {
 			t.Errorf("%s: the new file gives %+v", logged, in.Totals())
 		}
 	}
@@ -156,7 +157,8 @@ func TestResultsThatCannotLeaveAreSavedAtAStop(t *testing.T) {
 	if err := in.Runner.Stop(down); !errors.Is(err, errDown) || !in.Saves() {
 		t.Errorf("got %v; saves: %v", err, in.Saves())
 	}
-	if closeInstance(in); in.Problems() != "" {
+	closeInstance(in)
+	if in.Problems() != "" {
 		t.Error(in.Problems())
 	}
 	in = file.start(t, countwindow.Definition, "size 2")
@@ -202,7 +204,8 @@ func TestAReportIsNotInTheFileWhenItIsDelivered(t *testing.T) {
 	file := newStoreFile(t)
 	in := file.start(t, numericcounter.Definition, options)
 	in.Feed("app", `{"n":1}`, `{"n":2}`)
-	if in.Restart(0); countAfterCrash(t, file, options) != 2 {
+	in.Restart(0)
+	if countAfterCrash(t, file, options) != 2 {
 		t.Fatal("the counts were not saved")
 	}
 	in.Freeze(time.Minute)

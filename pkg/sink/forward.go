@@ -96,7 +96,8 @@ func isEmptyMap(v record.Value) bool {
 
 func (s *forwardSink) exchange(id string) (err error) {
 	if s.conn == nil {
-		if s.conn, err = net.DialTimeout(s.target.Network, s.target.Address, s.timeout); err != nil {
+		s.conn, err = net.DialTimeout(s.target.Network, s.target.Address, s.timeout)
+		if err != nil {
 			return err
 		}
 	}
@@ -109,7 +110,8 @@ func (s *forwardSink) exchange(id string) (err error) {
 		return err
 	}
 	var ack forwardAck
-	if _, err = s.conn.Write(s.message); err == nil {
+	_, err = s.conn.Write(s.message)
+	if err == nil {
 		err = codec.NewDecoder(io.LimitReader(s.conn, longestAck), s.handle).Decode(&ack)
 	}
 	if err == nil && ack.Ack != id {

@@ -74,7 +74,8 @@ func receive(t *testing.T, network, address string, answers ...answer) (sink.Tar
 			}
 			for reader, open := msgp.NewReader(conn), true; open; {
 				m, err := readMessage(reader)
-				if open = err == nil && len(answers) > 0; open {
+				open = err == nil && len(answers) > 0
+				if open {
 					m.connection = connection
 					messages <- m
 					open, answers = answers[0](conn, m.chunk), answers[1:]

@@ -29,7 +29,8 @@ const defaultForwardPort = "24224"
 func ParseTarget(text string) (Target, error) {
 	scheme, address, _ := strings.Cut(text, ":")
 	address = strings.TrimPrefix(address, "//")
-	switch scheme = strings.ToLower(scheme); {
+	scheme = strings.ToLower(scheme)
+	switch {
 	case scheme == "stdout" && address == "":
 		return Target{Network: "stdout"}, nil
 	case scheme == "file" && address != "":

@@ -77,10 +77,12 @@ func (f *File) Save(snapshot *Snapshot) error {
 	if err != nil {
 		return err
 	}
-	if err = Encode(file, snapshot); err == nil {
+	err = Encode(file, snapshot)
+	if err == nil {
 		err = file.Sync()
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		err = os.Rename(temporary, f.path)
 	}
 	if err != nil {

@@ -26,12 +26,12 @@ const (
 
 // Snapshot is all that an instance needs to resume.
 type Snapshot struct {
-	Plugin  string        `codec:"plugin"`
-	Options [][2]string   `codec:"options"`
-	Steady  time.Duration `codec:"steady"`
-	Held    int64         `codec:"held"`
-	State   *keyed.Image  `codec:"state"`
-	Queue   []Batch       `codec:"queue"`
+	Plugin    string        `codec:"plugin"`
+	Options   [][2]string   `codec:"options"`
+	Monotonic time.Duration `codec:"steady"`
+	Held      int64         `codec:"held"`
+	State     *keyed.Image  `codec:"state"`
+	Queue     []Batch       `codec:"queue"`
 }
 
 // Batch is results that were waiting for delivery.

@@ -16,7 +16,7 @@ import (
 )
 
 var sample = &store.Snapshot{
-	Plugin: "p", Options: [][2]string{{"o", "v"}}, Steady: 1, Held: 2,
+	Plugin: "p", Options: [][2]string{{"o", "v"}}, Monotonic: 1, Held: 2,
 	State: &keyed.Image{Numbers: []int64{-3}, Tables: [][]keyed.EntryImage{{
 		{Key: []byte("k"), Touched: 4, Born: 5, Serial: 6, Numbers: []int64{7}, Data: []byte("d")},
 	}}},

@@ -7,8 +7,8 @@ package main
 import "C"
 
 import (
-	"weir/pkg/countwindow"
 	"weir/pkg/fluentbit"
+	"weir/pkg/operators/countwindow"
 )
 
 func init() { fluentbit.Register(countwindow.Definition) }

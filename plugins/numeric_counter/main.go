@@ -8,7 +8,7 @@ import "C"
 
 import (
 	"weir/pkg/fluentbit"
-	"weir/pkg/numericcounter"
+	"weir/pkg/operators/numericcounter"
 )
 
 func init() { fluentbit.Register(numericcounter.Definition) }

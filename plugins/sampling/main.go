@@ -8,7 +8,7 @@ import "C"
 
 import (
 	"weir/pkg/fluentbit"
-	"weir/pkg/sampling"
+	"weir/pkg/operators/sampling"
 )
 
 func init() { fluentbit.Register(sampling.Definition) }

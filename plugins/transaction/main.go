@@ -8,7 +8,7 @@ import "C"
 
 import (
 	"weir/pkg/fluentbit"
-	"weir/pkg/transaction"
+	"weir/pkg/operators/transaction"
 )
 
 func init() { fluentbit.Register(transaction.Definition) }

@@ -15,8 +15,8 @@ import (
 	"regexp"
 	"strings"
 
-	"weir/pkg/catalog"
 	"weir/pkg/config"
+	"weir/pkg/operators"
 	"weir/pkg/runner"
 )
 
@@ -67,7 +67,7 @@ func stalePages(root string) (stale map[string]string, failure error) {
 
 func optionTable(name string) (string, error) {
 	options := runner.SharedOptions()
-	if definition, found := catalog.Find(name); found {
+	if definition, found := operators.Find(name); found {
 		options = runner.Options(definition)
 	} else if name != "shared" {
 		return "", fmt.Errorf("no plugin is called %s", name)
@@ -82,7 +82,8 @@ func include(path, section string) (string, error) {
 	}
 	text := string(data)
 	if section != "" {
-		if text = sections(text, "["+section+"]"); text == "" {
+		text = sections(text, "["+section+"]")
+		if text == "" {
 			return "", fmt.Errorf("%s has no [%s]", path, section)
 		}
 	}

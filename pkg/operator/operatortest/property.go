@@ -96,7 +96,8 @@ func withRestarts(t *rapid.T, in *Instance, steps []step) {
 	in.request.Properties = append(in.request.Properties, store...)
 	in.Restart(0)
 	for _, s := range steps {
-		if in.Freeze(s.Arrived - in.Now()); s.restart {
+		in.Freeze(s.Arrived - in.Now())
+		if s.restart {
 			in.Restart(0)
 		}
 		in.FeedAt(s.Stamp, s.Tag, s.String())

@@ -106,7 +106,8 @@ func drawSteps(o *Options, fields []Choices, timeField bool) []step {
 		s := &steps[i]
 		now += s.Arrived
 		s.Arrived, s.EventTime, s.Excluded = now, now+s.EventTime, hasCondition && s.Get("skip") != ""
-		if s.Object, s.Stamp = s.With("id", idOf(i)), s.EventTime; timeField {
+		s.Object, s.Stamp = s.With("id", idOf(i)), s.EventTime
+		if timeField {
 			s.Object, s.Stamp = s.With("t", Epoch.Add(s.EventTime).UnixMilli()), time.Duration(i)*time.Hour
 		}
 	}

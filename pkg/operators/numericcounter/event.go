@@ -1,0 +1,94 @@
+package numericcounter
+
+import (
+	"container/heap"
+	"slices"
+	"time"
+
+	"weir/pkg/keyed"
+	"weir/pkg/operator"
+)
+
+// eventInterval is an interval that has records under clock event.
+type eventInterval struct {
+	end     int64
+	groups  []*group
+	touched time.Duration
+	// checkAt is no later than when it is due. Records do not move it: it is
+	// worked out again when it comes, which keeps the heap off their path.
+	checkAt time.Duration
+	place   int
+}
+
+// eventIntervals is the open intervals, by end and in a heap by checkAt.
+type eventIntervals struct {
+	byEnd map[int64]*eventInterval
+	queue []*eventInterval
+}
+
+func (e *eventIntervals) due() time.Duration {
+	if len(e.queue) == 0 {
+		return keyed.Never
+	}
+	return e.queue[0].checkAt
+}
+
+// enlist adds a group to its interval, which it opens if need be.
+func (c *counter) enlist(g *group) {
+	interval := c.events.byEnd[g.Value.end]
+	if interval == nil {
+		interval = &eventInterval{end: g.Value.end, checkAt: g.Touched + c.lateness}
+		c.events.byEnd[interval.end] = interval
+		heap.Push(&c.events, interval)
+	}
+	interval.groups, interval.touched = append(interval.groups, g), max(interval.touched, g.Touched)
+}
+
+func (c *counter) expireEvents(now operator.Now, out operator.Emitter) {
+	interval := c.events.queue[0]
+	// A far end is checked again each minute, in case the wall clock is set forward.
+	untilEnd := min(time.Duration(interval.end-now.Wall), time.Minute)
+	if due := max(interval.touched+c.lateness, now.Monotonic+untilEnd); due > now.Monotonic {
+		interval.checkAt = due
+		heap.Fix(&c.events, 0)
+	} else {
+		c.reportEvents(now, interval, out)
+	}
+}
+
+func (c *counter) reportEvents(now operator.Now, interval *eventInterval, out operator.Emitter) {
+	stamp, covered := min(interval.end, now.Wall), c.interval
+	if left := time.Duration(interval.end - stamp); left < c.interval {
+		covered -= left
+	}
+	c.result.write(slices.Values(interval.groups), stamp, covered, out)
+	for _, g := range interval.groups {
+		c.groups.Remove(g)
+	}
+	delete(c.events.byEnd, interval.end)
+	heap.Remove(&c.events, interval.place)
+}
+
+func (e *eventIntervals) Len() int { return len(e.queue) }
+
+func (e *eventIntervals) Less(i, j int) bool {
+	a, b := e.queue[i], e.queue[j]
+	return a.checkAt < b.checkAt || a.checkAt == b.checkAt && a.end < b.end
+}
+
+func (e *eventIntervals) Swap(i, j int) {
+	e.queue[i], e.queue[j] = e.queue[j], e.queue[i]
+	e.queue[i].place, e.queue[j].place = i, j
+}
+
+func (e *eventIntervals) Push(item any) {
+	interval := item.(*eventInterval)
+	interval.place, e.queue = len(e.queue), append(e.queue, interval)
+}
+
+func (e *eventIntervals) Pop() any {
+	last := len(e.queue) - 1
+	interval := e.queue[last]
+	e.queue[last], e.queue = nil, e.queue[:last]
+	return interval
+}

@@ -1,0 +1,54 @@
+package numericcounter
+
+import (
+	"weir/pkg/keyed"
+	"weir/pkg/record"
+)
+
+// tally is one group's figures for one interval. Its entry's Data holds the
+// group's tag and then its group_by values, as msgpack.
+type tally struct {
+	counts   []float64 // by pattern, with unmatched last
+	counted  bool
+	numbers  float64 // the weight of the values that were numbers
+	sum      float64
+	min, max float64
+	sketch   sketch
+	end      int64 // under clock event, the end of the group's interval
+}
+
+type group = keyed.Entry[tally]
+
+func (t *tally) addNumber(value, weight float64) {
+	if t.numbers == 0 {
+		t.min, t.max = value, value
+	}
+	t.numbers += weight
+	t.sum = record.Finite(t.sum + value*weight)
+	t.min, t.max = min(t.min, value), max(t.max, value)
+}
+
+func (t *tally) reset() {
+	clear(t.counts)
+	*t = tally{counts: t.counts}
+}
+
+// size is what the tally holds outside its entry, with its place in an interval's list.
+func (t *tally) size() int { return 8*len(t.counts) + binSize*cap(t.sketch) + 16 }
+
+func (t *tally) state(codec *keyed.Codec) {
+	keyed.Int(codec, &t.end)
+	keyed.Bool(codec, &t.counted)
+	for _, f := range [...]*float64{&t.numbers, &t.sum, &t.min, &t.max} {
+		keyed.Float(codec, f)
+	}
+	keyed.Length(codec, &t.counts)
+	for i := range t.counts {
+		keyed.Float(codec, &t.counts[i])
+	}
+	keyed.Length(codec, (*[]bin)(&t.sketch))
+	for i := range t.sketch {
+		keyed.Int(codec, &t.sketch[i].index)
+		keyed.Float(codec, &t.sketch[i].weight)
+	}
+}

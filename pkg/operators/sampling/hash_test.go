@@ -1,0 +1,62 @@
+package sampling
+
+import (
+	"fmt"
+	"testing"
+
+	ot "weir/pkg/operator/operatortest"
+)
+
+// largestInterval is the largest N at which each value passes: 2^56 ÷ (2^56 − R),
+// rounded down. Each XXH64 came from the reference C library, libxxhash.
+var largestInterval = map[string]int{
+	"a": 1, "abc": 3, "7": 1, "007": 2, "çé": 2,
+	"req-1": 1, "req-3": 6, "req-4": 2, "req-5": 7, "req-19": 100, "req-21": 19, "req-28": 15,
+
+	// Trace ids, whose R is their last 14 digits.
+	"4bf92f3577b34da6a3ce929d0e0e4736": 5,
+	"4BF92F3577B34DA6A3CE929D0E0E4736": 5,
+	"ffffffffffffffffff00000000000000": 1,
+	"0000000000000000007fffffffffffff": 1,
+	"00000000000000000080000000000000": 2,
+	"000000000000000000aaaaaaaaaaaaaa": 2,
+	"000000000000000000aaaaaaaaaaaaab": 3,
+	"000000000000000000e6666666666666": 9,
+	"000000000000000000e6666666666667": 10,
+
+	// Nearly trace ids, which are hashed.
+	"4bf92f3577b34da6a3ce929d0e0e473":      2,
+	"4bf92f3577b34da6a3ce929d0e0e473g":     1,
+	"4bf92f35-77b3-4da6-a3ce-929d0e0e4736": 1,
+}
+
+func TestHashAgreesWithValuesComputedElsewhere(t *testing.T) {
+	for id, largest := range largestInterval {
+		for interval, want := range map[int]int{1: 1, largest: 1, largest + 1: 0} {
+			in := ot.Start(t, Definition, fmt.Sprint("hash_key id; interval ", interval))
+			in.Feed("a", fmt.Sprintf(`{"id":%q}`, id))
+			if len(in.Take()) != want {
+				t.Errorf("%q at interval %d: want %d passed", id, interval, want)
+			}
+		}
+	}
+}
+
+func TestHashPassesOneInNAndNestsAcrossIntervals(t *testing.T) {
+	requests := ot.Numbered(`{"id":%d}`, 1, 50000)
+	tenth, hundredth := ot.Start(t, Definition, "hash_key id; interval 10"), ot.Start(t, Definition, "hash_key id; interval 100")
+	tenth.Feed("a", requests...)
+	hundredth.Feed("a", requests...)
+	passed := map[string]bool{}
+	for _, o := range tenth.Take() {
+		passed[o.JSON] = true
+	}
+	if len(passed) < 4750 || len(passed) > 5250 {
+		t.Errorf("%d of 50000 passed at interval 10", len(passed))
+	}
+	for _, o := range hundredth.Take() {
+		if !passed[o.JSON] {
+			t.Errorf("%s passes at interval 100 but not at 10", o.JSON)
+		}
+	}
+}

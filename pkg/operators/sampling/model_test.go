@@ -1,0 +1,256 @@
+package sampling
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	ot "weir/pkg/operator/operatortest"
+)
+
+func TestAgreesWithModel(t *testing.T) { ot.CheckModel(t, Definition, drawScenario) }
+
+func TestReplayGivesLiveResults(t *testing.T) { ot.CheckReplay(t, Definition, drawScenario) }
+
+func drawScenario(o *ot.Options) ot.Scenario {
+	m := &model{interval: ot.Pick(o, "interval", 2, 1, 3), maxKeys: o.MaxKeys()}
+	m.units, m.counted = map[string]*modelUnit{}, map[string]countedRecord{}
+	m.unit = ot.Pick(o, "sample_unit", "", "all", "k")
+	m.minimum = ot.Pick(o, "minimum_rate_per_min", 0, 0, 1, 3)
+	m.add, m.remove = o.Maybe("add_prefix", "s"), o.Maybe("remove_prefix", "in")
+	m.keepInput = o.Maybe("keep_input", true) && (m.add || m.remove)
+	m.keeps, m.weighs = o.Maybe("keep", "status >= 500"), o.Maybe("rate_key", "w")
+	m.hashes = o.Maybe("hash_key", "request")
+	if !m.hashes {
+		m.budget = ot.Pick(o, "max_rate_per_min", 0, m.minimum+1, m.minimum+3, m.minimum+10)
+	} else if m.keeps {
+		m.hold = ot.Pick(o, "hold", 2*time.Second, 5*time.Second, 0)
+	}
+	return ot.Scenario{Model: m, Once: m.interval == 1 && m.budget == 0 && !m.keepInput, Fields: []ot.Choices{
+		ot.Keys("k"),
+		{Name: "request", Values: []string{`"req-3"`, `"req-4"`, `7`, `"7"`, `"4bf92f3577b34da6a3ce929d0e0e4736"`, `"-"`, `""`, ``}},
+		{Name: "status", Values: []string{`200`, `200`, `200`, `"200"`, `"-"`, ``, `"503"`}},
+		{Name: "w", Values: []string{``, ``, `2`, `"5"`, `0.5`, `"many"`}},
+	}}
+}
+
+type model struct {
+	ot.Expected
+	interval, minimum, budget, maxKeys            int
+	unit                                          string
+	add, remove, keepInput, keeps, weighs, hashes bool
+	hold                                          time.Duration
+
+	units    map[string]*modelUnit
+	shared   modelUnit
+	requests []*modelRequest // oldest first
+
+	// Only bounds are promised once a unit is over its budget.
+	overBudget bool
+	counted    map[string]countedRecord // by id
+}
+
+type countedRecord struct {
+	unit    *modelUnit
+	tag     string // of its sample
+	arrived time.Duration
+}
+
+type modelUnit struct {
+	count, inMinute int
+	pending, weight float64
+	minuteStart     time.Duration
+	ot.Use
+	nths []time.Duration
+}
+
+type modelRequest struct {
+	id      string
+	records []ot.Input
+	kept    bool
+	latest  time.Duration
+	ot.Use
+}
+
+func (m *model) Tick(now time.Duration) {
+	m.Now = now
+	for _, q := range ot.ByUse(m.requests) {
+		if now-q.Seen > m.hold {
+			m.decide(q)
+		}
+	}
+}
+
+func (m *model) tagFor(tag string) string {
+	if m.remove {
+		tag = strings.TrimPrefix(tag, "in.")
+	}
+	if m.add {
+		tag = "s." + tag
+	}
+	return tag
+}
+
+func (m *model) sample(in ot.Input, weight float64) {
+	if m.weighs {
+		in.Object = in.With("w", weight)
+	}
+	m.Emit(m.tagFor(in.Tag), in.Stamp, in.Object)
+}
+
+func (m *model) Record(in ot.Input) {
+	if in.Excluded || m.keepInput {
+		m.Pass(in)
+	}
+	if in.Excluded || m.keepInput && m.tagFor(in.Tag) == in.Tag {
+		return
+	}
+	kept, id := m.keeps && in.Key("status") == "503", in.Key("request")
+	hashed := m.hashes && id != "" && id != "-"
+	switch {
+	case hashed && m.hold > 0:
+		m.holdBack(in, id, kept)
+	case kept:
+		m.sample(in, in.Weight("w"))
+	case !hashed:
+		m.count(in)
+	case m.interval <= largestInterval[id]:
+		m.sample(in, max(in.Weight("w"), float64(m.interval)))
+	}
+	if len(m.units)+len(m.requests) > m.maxKeys {
+		m.giveUp(ot.ByUse(m.requests)[0])
+	}
+}
+
+func (m *model) unitOf(in ot.Input) *modelUnit {
+	name := map[string]string{"": in.Tag, "k": in.Key("k")}[m.unit]
+	room := m.maxKeys
+	if m.hold > 0 || m.budget > 0 && m.weighs {
+		room = (room + 1) / 2
+	}
+	if m.units[name] == nil && len(m.units) == room {
+		idlest := ot.ByUse(slices.Collect(maps.Values(m.units)))[0]
+		if m.Now-idlest.Seen <= 10*time.Minute {
+			return &m.shared
+		}
+		maps.DeleteFunc(m.units, func(_ string, u *modelUnit) bool { return u == idlest })
+	}
+	if m.units[name] == nil {
+		m.units[name] = &modelUnit{}
+	}
+	return m.units[name]
+}
+
+func (m *model) count(in ot.Input) {
+	u := m.unitOf(in)
+	if u.count == 0 || m.Now-u.minuteStart >= time.Minute {
+		u.minuteStart, u.inMinute = m.Now, 0
+	}
+	m.Touch(&u.Use)
+	u.count, u.inMinute = u.count+1, u.inMinute+1
+	u.pending, u.weight = u.pending+in.Weight("w"), u.weight+in.Weight("w")
+	m.counted[in.Key("id")] = countedRecord{u, m.tagFor(in.Tag), in.Arrived}
+	if u.inMinute > m.minimum {
+		if u.count%m.interval != 0 {
+			return
+		}
+		u.nths = append(u.nths, m.Now)
+		m.overBudget = m.overBudget || m.budget > 0 && mostInAMinute(u.nths) > m.budget-m.minimum
+	}
+	m.sample(in, u.pending)
+	u.pending = 0
+}
+
+func (m *model) holdBack(in ot.Input, id string, kept bool) {
+	isIt := func(q *modelRequest) bool { return q.id == id }
+	if at := slices.IndexFunc(m.requests, isIt); at >= 0 && in.EventTime-m.requests[at].latest > m.hold {
+		m.decide(m.requests[at])
+	}
+	if !slices.ContainsFunc(m.requests, isIt) {
+		m.requests = append(m.requests, &modelRequest{id: id, latest: in.EventTime})
+	}
+	q := m.requests[slices.IndexFunc(m.requests, isIt)]
+	m.Touch(&q.Use)
+	q.records, q.latest = append(q.records, in), max(q.latest, in.EventTime)
+	q.kept = q.kept || kept
+	if q.kept {
+		m.release(q, 0)
+	}
+}
+
+func (m *model) release(q *modelRequest, leastWeight float64) {
+	for _, in := range q.records {
+		m.sample(in, max(in.Weight("w"), leastWeight))
+	}
+	q.records = nil
+}
+
+func (m *model) decide(q *modelRequest) {
+	if m.interval <= largestInterval[q.id] {
+		m.release(q, float64(m.interval))
+	}
+	q.records = nil
+	m.giveUp(q)
+}
+
+func (m *model) giveUp(q *modelRequest) {
+	m.release(q, 0)
+	m.requests = slices.DeleteFunc(m.requests, func(other *modelRequest) bool { return other == q })
+}
+
+func (m *model) Stop() {
+	for len(m.requests) > 0 {
+		m.giveUp(m.requests[0])
+	}
+}
+
+// Verify wants, of a load that went over its budget, a part of what would have
+// passed without one, within twice the budget, and weighing no more than the truth.
+func (m *model) Verify(t ot.T, got []ot.Output) {
+	if !m.overBudget {
+		m.Expected.Verify(t, got)
+		return
+	}
+	name := func(o ot.Output) string { return o.Tag + " " + o.Fields()["id"].(string) }
+	allowed := map[string]bool{}
+	for _, o := range m.Want {
+		allowed[name(o)] = true
+	}
+	passed, weights := map[*modelUnit][]time.Duration{}, map[*modelUnit]float64{}
+	for _, o := range got {
+		if !allowed[name(o)] {
+			t.Fatalf("%v is repeated, or would not have passed without a budget", o)
+		}
+		delete(allowed, name(o))
+		counted := m.counted[o.Fields()["id"].(string)]
+		if o.Tag != counted.tag {
+			continue
+		}
+		u := counted.unit
+		passed[u] = append(passed[u], counted.arrived)
+		slices.Sort(passed[u])
+		if mostInAMinute(passed[u]) > 2*m.budget {
+			t.Fatalf("%v is over twice the budget:\n%s", o, ot.Describe(got))
+		}
+		if weight, _ := o.Fields()["w"].(float64); m.weighs {
+			weights[u] += weight
+			if weights[u] > u.weight {
+				t.Fatalf("%v brings its unit's weight to %v of %v:\n%s", o, weights[u], u.weight, ot.Describe(got))
+			}
+		}
+	}
+}
+
+// mostInAMinute returns the most of the ordered times that lie within 60 s.
+func mostInAMinute(times []time.Duration) (most int) {
+	first := 0
+	for i, at := range times {
+		for at-times[first] >= time.Minute {
+			first++
+		}
+		most = max(most, i-first+1)
+	}
+	return most
+}

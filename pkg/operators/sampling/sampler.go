@@ -1,0 +1,144 @@
+package sampling
+
+import (
+	"bytes"
+	"time"
+
+	"weir/pkg/keyed"
+	"weir/pkg/operator"
+	"weir/pkg/record"
+)
+
+type sampler struct {
+	*settings
+	env      operator.Env
+	units    *keyed.Table[unit]
+	shared   unit // for the units that do not fit
+	requests *keyed.Table[request]
+	spares   *keyed.Table[spare]
+
+	key, tag, text, stamped []byte
+	badWeight               *record.Error
+}
+
+func (s *settings) Build(env operator.Env) operator.Operator {
+	return &sampler{
+		settings: s, env: env,
+		units:     keyed.NewTable[unit](env.Budget),
+		requests:  keyed.NewTable[request](env.Budget),
+		spares:    keyed.NewTable[spare](env.Budget),
+		badWeight: record.WeightError(s.rateKey),
+	}
+}
+
+func (s *sampler) Process(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
+	if r.DeeperThan(record.HostMaxDepth) { // re-tagged or stamped, it would hide the records after it
+		r.Note(operator.ErrTooDeepToWrap)
+		return operator.Unused
+	}
+	if !s.keepInput {
+		return s.decide(now, r, out)
+	}
+	if bytes.Equal(s.tagFor(r.Tag), r.Tag) {
+		return operator.Unused // a sample would only repeat the record
+	}
+	out.Keep()
+	s.decide(now, r, out)
+	return operator.Passed
+}
+
+func (s *sampler) decide(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
+	weight := r.Weight(s.rateKey, s.badWeight)
+	kept := s.keep != nil && s.keep(r)
+	id := s.requestID(r)
+	switch {
+	case id != nil && s.hold > 0:
+		return s.holdBack(now, r, id, kept, weight, out)
+	case kept:
+		return s.pass(r, weight, out)
+	case id == nil:
+		return s.count(now, r, weight, out)
+	case hashPasses(id, s.interval):
+		return s.pass(r, max(weight, float64(s.interval)), out)
+	}
+	return operator.Dropped
+}
+
+// pass sends on the current record, which stands for weight records.
+func (s *sampler) pass(r *record.Record, weight float64, out operator.Emitter) operator.Fate {
+	if s.rateKey == nil && !s.retags() {
+		out.Choose()
+	} else {
+		s.emit(&r.Entry, weight, out)
+	}
+	return operator.Passed
+}
+
+func (s *sampler) emit(e *record.Entry, weight float64, out operator.Emitter) {
+	raw := e.Raw
+	if s.rateKey != nil {
+		var number [9]byte
+		s.stamped = e.AppendWithField(record.Reuse(s.stamped), s.rateKey.Name(), record.AppendCount(number[:0], weight))
+		raw = s.stamped
+	}
+	out.Emit(s.tagFor(e.Tag), e.Group, raw)
+}
+
+func (s *sampler) tagFor(tag []byte) []byte {
+	s.tag = record.AppendPrefixedTag(s.tag[:0], s.addPrefix, record.TrimTagPrefix(tag, s.removePrefix))
+	return s.tag
+}
+
+// settle gives the fate of held records. Under keep_input they were copies, which have none.
+func (s *sampler) settle(fate operator.Fate, records int, out operator.Emitter) {
+	if !s.keepInput {
+		out.Settle(fate, records)
+	}
+}
+
+// Requests and spares are never held together, since hash_key excludes a budget.
+
+func (s *sampler) Due(operator.Now) time.Duration {
+	return min(s.requests.QuietAt(s.hold), s.spares.QuietAt(s.spareWait()))
+}
+
+func (s *sampler) Expire(_ operator.Now, out operator.Emitter) {
+	if e := s.requests.LeastUsed(); e != nil {
+		s.decideByHash(e, out)
+	} else {
+		s.passSpare(s.spares.LeastUsed(), out)
+	}
+}
+
+func (s *sampler) Evict(_ operator.Now, out operator.Emitter) bool {
+	if e := s.requests.LeastUsed(); e != nil {
+		s.passUndecided(e, out)
+		s.requests.Remove(e)
+	} else if e := s.spares.LeastUsed(); e != nil {
+		s.dropSpare(e, out)
+	} else {
+		return false
+	}
+	out.Evicted()
+	return true
+}
+
+// Drain leaves the units' counts, so records that come late are sampled as before.
+func (s *sampler) Drain(_ operator.Now, out operator.Emitter) bool {
+	if e := s.requests.Oldest(); e != nil {
+		s.passUndecided(e, out)
+		s.requests.Remove(e)
+	} else if e := s.spares.Oldest(); e != nil {
+		s.passSpare(e, out)
+	} else {
+		return false
+	}
+	return true
+}
+
+func (s *sampler) State(_ operator.Now, codec *keyed.Codec) {
+	s.shared.state(codec)
+	s.units.State(codec, func(e *keyed.Entry[unit]) { e.Value.state(codec) })
+	s.requests.State(codec, func(e *keyed.Entry[request]) { e.Value.state(codec) })
+	s.spares.State(codec, func(e *keyed.Entry[spare]) { keyed.Float(codec, &e.Value.weight) })
+}

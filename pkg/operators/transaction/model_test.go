@@ -1,0 +1,282 @@
+package transaction
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	ot "weir/pkg/operator/operatortest"
+)
+
+func TestAgreesWithModel(t *testing.T) { ot.CheckModel(t, Definition, drawScenario) }
+
+func TestReplayGivesLiveResults(t *testing.T) { ot.CheckReplay(t, Definition, drawScenario) }
+
+func drawScenario(o *ot.Options) ot.Scenario {
+	m := &model{maxKeys: o.MaxKeys(), hasStart: o.Maybe("start", "op S"), hasEnd: o.Maybe("end", "op E$")}
+	m.startNeedsV = m.hasStart && ot.Pick(o, "start2", "", "", "v ^[12]") != ""
+	m.timeout = cmp.Or(ot.Pick(o, "timeout", 0, 2*time.Second, 5*time.Second), 30*time.Second)
+	if ot.Pick(o, "use_document_marker", false, false, true) {
+		m.timeout, m.endOfDocument = 0, "_end_of_document"
+		if o.Maybe("document_marker", "eof == true") {
+			m.endOfDocument = "eof"
+		}
+	}
+	m.grouped = o.Maybe("group_by", "k")
+	if !m.grouped && !m.hasStart && !m.hasEnd && m.timeout > 0 {
+		m.grouped = true
+		o.Set("group_by", "k")
+	}
+	m.marker = strings.Fields(ot.Pick(o, "marker", "", "m", "v m"))
+	m.common = strings.Fields(ot.Pick(o, "common_fields", "", "k", "duration v"))
+	m.combined = o.Maybe("combined_output", true)
+	m.merge = strings.TrimPrefix(ot.Pick(o, "merge1", "", "v first", "v last", "v list", "v join", "v sum"), "v ")
+	m.maxRecords = cmp.Or(ot.Pick(o, "max_records", 0, 0, 1, 3), 1000)
+	m.maxSize = 3 << 20
+	padding := []string{``}
+	if o.Maybe("max_size", "1K") {
+		m.maxSize, padding = 1024, []string{``, pad(300), pad(480), pad(1024)}
+	}
+	m.maxDuration = ot.Pick(o, "max_duration", 0, 3*time.Second, 6*time.Second)
+	m.keepInput = o.Maybe("keep_input", true)
+	m.tag = ot.Pick(o, "tag", "", "out")
+	m.acrossTags = m.tag != "" && o.Maybe("aggregate", "all")
+	rarely := []string{"", "", "", "", "", "", "", "", "", "", "", "true", "false"}
+	return ot.Scenario{Model: m, Once: !m.keepInput, Fields: []ot.Choices{
+		ot.Keys("k"),
+		{Name: "op", Values: []string{`"S"`, `"x"`, `"x"`, `"S"`, `"E"`, `"SE"`, `"Ex"`, ``}},
+		{Name: "v", Values: []string{`1`, `"1"`, `2`, `"a"`, `null`, ``}},
+		{Name: "duration", Values: []string{``, ``, `9`}},
+		{Name: "pad", Values: padding},
+		{Name: "_end_of_document", Values: rarely}, {Name: "eof", Values: rarely},
+	}}
+}
+
+func pad(length int) string { return strconv.Quote(strings.Repeat("x", length)) }
+
+func sizeOf(records ...ot.Input) (size int) {
+	for _, r := range records {
+		size += len(ot.Pack(r.String()))
+	}
+	return size
+}
+
+type model struct {
+	ot.Expected
+	grouped, hasStart, startNeedsV, hasEnd bool
+	combined, keepInput, acrossTags        bool
+	timeout, maxDuration                   time.Duration
+	maxRecords, maxSize, maxKeys           int
+	marker, common                         []string
+	merge, tag, endOfDocument              string
+
+	open []*modelKey // in the order of their first records
+}
+
+// modelKey has no records while it waits to continue after a limit.
+type modelKey struct {
+	name, tag string
+	records   []ot.Input
+	latest    time.Duration
+	ot.Use
+}
+
+func (m *model) Tick(now time.Duration) {
+	type event struct {
+		at time.Duration
+		do func()
+	}
+	var events []event
+	for _, k := range ot.ByUse(m.open) {
+		if m.timeout > 0 {
+			events = append(events, event{k.Seen + m.timeout, func() { m.close(k, "timeout") }})
+		}
+	}
+	for _, k := range m.open {
+		if m.maxDuration > 0 && len(k.records) > 0 {
+			events = append(events, event{k.records[0].Arrived + m.maxDuration, func() { m.cut(k, "max_duration") }})
+		}
+	}
+	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	m.Now = now
+	for _, e := range events {
+		if e.at < now {
+			e.do()
+		}
+	}
+}
+
+func (m *model) find(name string) *modelKey {
+	if at := slices.IndexFunc(m.open, func(k *modelKey) bool { return k.name == name }); at >= 0 {
+		return m.open[at]
+	}
+	return nil
+}
+
+func (m *model) Record(in ot.Input) {
+	isMarker := m.endOfDocument != "" && in.Get(m.endOfDocument) == "true"
+	for _, k := range slices.Clone(m.open) {
+		if isMarker && k.tag == in.Tag {
+			m.close(k, "document")
+		}
+	}
+	if isMarker || in.Excluded || m.grouped && in.Key("k") == "" || sizeOf(in) > m.maxSize {
+		m.Pass(in)
+		return
+	}
+	var name string
+	if !m.acrossTags {
+		name = in.Tag + " "
+	}
+	if m.grouped {
+		name += in.Key("k")
+	}
+	_, vIsNumber := in.Number("v")
+	starts := m.hasStart && strings.Contains(in.Key("op"), "S") && (!m.startNeedsV || vIsNumber)
+	if k := m.find(name); k != nil {
+		m.closeBefore(k, in, starts)
+	}
+	if k := m.find(name); k != nil && sizeOf(k.records...)+sizeOf(in) > m.maxSize {
+		m.cut(k, "max_size")
+	}
+	k := m.find(name)
+	if k == nil && m.hasStart && !starts {
+		m.Pass(in)
+		return
+	}
+	if k == nil || len(k.records) == 0 {
+		m.close(k, "")
+		k = &modelKey{name: name, tag: in.Tag}
+		m.open = append(m.open, k)
+	}
+	m.Touch(&k.Use)
+	k.records = append(k.records, in)
+	_, k.latest = ot.Span(k.records)
+	if m.keepInput {
+		m.Pass(in)
+	}
+	if m.hasEnd && strings.HasSuffix(in.Key("op"), "E") {
+		m.close(k, "")
+	} else if len(k.records) == m.maxRecords {
+		m.cut(k, "max_records")
+	}
+	if len(m.open) > m.maxKeys {
+		m.close(ot.ByUse(m.open)[0], "evicted")
+	}
+}
+
+// closeBefore gives the reason that came first in event time.
+func (m *model) closeBefore(k *modelKey, in ot.Input, starts bool) {
+	quiet := m.timeout > 0 && in.EventTime-k.latest > m.timeout
+	if m.maxDuration > 0 && len(k.records) > 0 {
+		earliest, _ := ot.Span(k.records)
+		tooLate := in.EventTime-earliest > m.maxDuration && (!quiet || earliest+m.maxDuration < k.latest+m.timeout)
+		if tooEarly := k.latest-in.EventTime > m.maxDuration; tooLate || tooEarly && !starts {
+			m.cut(k, "max_duration")
+		}
+	}
+	if quiet {
+		m.close(k, "timeout")
+	} else if starts {
+		m.close(k, "restarted")
+	}
+}
+
+func (m *model) cut(k *modelKey, why string) {
+	m.report(k, why)
+	if !m.hasStart {
+		m.close(k, why)
+	}
+}
+
+func (m *model) close(k *modelKey, why string) {
+	m.report(k, why)
+	m.open = slices.DeleteFunc(m.open, func(other *modelKey) bool { return other == k })
+}
+
+func (m *model) report(k *modelKey, why string) {
+	if k == nil || len(k.records) == 0 {
+		return
+	}
+	var result ot.Object
+	if len(m.marker) > 0 {
+		result = result.With(append([]string{"_marker"}, m.marker...)[len(m.marker)-1], `"m"`)
+	}
+	if why == "" || !m.hasEnd && !strings.HasPrefix(why, "max_") && why != "evicted" {
+		result = result.With("complete", true)
+	} else {
+		result = result.With("complete", false).With("reason", strconv.Quote(why))
+	}
+	earliest, latest := ot.Span(k.records)
+	result = result.With("duration", (latest - earliest).Milliseconds())
+	m.Emit(cmp.Or(m.tag, k.tag), k.records[0].Stamp, append(result, m.contents(k.records, result)...))
+	k.records = nil
+}
+
+func (m *model) contents(records []ot.Input, own ot.Object) (contents ot.Object) {
+	var names []string
+	values := map[string][]string{}
+	for _, r := range records {
+		for _, field := range r.Object {
+			if !slices.Contains(names, field.Name) {
+				names = append(names, field.Name)
+			}
+			if field.Value != "null" {
+				values[field.Name] = append(values[field.Name], field.Value)
+			}
+		}
+	}
+	put := func(name, value string) {
+		if own.Get(name) != "" {
+			name = "recs_" + name
+		}
+		if contents.Get(name) == "" {
+			contents = contents.With(name, value)
+		}
+	}
+	for _, name := range m.common {
+		if len(values[name]) > 0 {
+			put(name, values[name][0])
+		}
+	}
+	if !m.combined {
+		return contents.With("recs", ot.List(records))
+	}
+	for _, name := range names {
+		put(name, mergeValues(values[name], map[string]string{"v": m.merge}[name]))
+	}
+	return contents
+}
+
+func mergeValues(values []string, how string) string {
+	var texts []string
+	sum, numbers := 0, 0
+	for _, value := range values {
+		texts = append(texts, ot.KeyOf(value))
+		if n, err := strconv.Atoi(ot.KeyOf(value)); err == nil {
+			sum, numbers = sum+n, numbers+1
+		}
+	}
+	switch {
+	case len(values) == 0:
+		return "null"
+	case how == "last":
+		return values[len(values)-1]
+	case how == "join":
+		return strconv.Quote(strings.Join(texts, "\n"))
+	case how == "sum" && numbers > 0:
+		return strconv.Itoa(sum)
+	case how == "first", how != "list" && len(slices.Compact(texts)) == 1:
+		return values[0]
+	}
+	return ot.List(values)
+}
+
+func (m *model) Stop() {
+	for len(m.open) > 0 {
+		m.close(m.open[0], "shutdown")
+	}
+}

@@ -1,0 +1,95 @@
+package soak
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	. "weir/test/flbtest"
+)
+
+func TestOutputOutage(t *testing.T) {
+	lanes(t, 1, func(t *testing.T, _ int) balance {
+		l := newLedger()
+		collector := NewCollector(t, l.take)
+		p := New(t).Classic(Service+QuickRetries, ForwardInput, chain("300ms", "", scale("emitter_mem_buf_limit 100K", "")), collector.Output())
+		flb := p.Start()
+		stopFeeding := l.feed(p.Port, time.Millisecond)
+		time.Sleep(time.Second)
+		collector.Down.Store(true)
+		outage, before := time.After(scale(4*time.Second, 30*time.Second)), flb.Status("VmRSS")
+		flb.AwaitLog("the inputs that feed this filter pause", 1)
+		time.Sleep(100 * time.Millisecond)
+		acked := l.balance().acked
+		<-outage
+		// Pausing the forward input of 3.2 does not stop the connections that it has.
+		if grown := l.balance().acked - acked; grown > 0 && !strings.HasPrefix(p.Version(), "3.") {
+			t.Errorf("%d records were taken in while the inputs were paused", grown)
+		}
+		t.Logf("memory: %d MB before the outage, and %d MB at its peak", before>>10, flb.Status("VmHWM")>>10)
+		collector.Down.Store(false)
+		Eventually(t, "records are taken in again", func() bool { return l.balance().acked > acked })
+		stopFeeding()
+		return l.settle(t, flb)
+	})
+}
+
+// smallDisk mounts a file system, and returns the path of a file that fill makes as large as fits.
+func smallDisk(t *testing.T, folder string) (filler string, fill func()) {
+	Must(t, os.Mkdir(folder, 0o755))
+	if err := syscall.Mount("tmpfs", folder, "tmpfs", 0, "size=4m"); err != nil {
+		t.Skipf("SKIPPED: this needs the right to mount a tmpfs: %v", err)
+	}
+	t.Cleanup(func() { Must(t, syscall.Unmount(folder, syscall.MNT_DETACH)) })
+	filler = filepath.Join(folder, "filler")
+	return filler, func() {
+		if os.WriteFile(filler, make([]byte, 5<<20), 0o600) == nil {
+			t.Fatal("the disk did not fill")
+		}
+	}
+}
+
+func TestFullDiskUnderStateAndStatistics(t *testing.T) {
+	lanes(t, 1, func(t *testing.T, _ int) balance {
+		l, p := newLedger(), New(t)
+		filler, fill := smallDisk(t, p.Path("state"))
+		p.Classic(Service, ForwardInput, chain("1h", "state"), NewCollector(t, l.take).Output())
+		flb := p.Start()
+		fill()
+		stopFeeding := l.feed(p.Port, 10*time.Millisecond)
+		flb.AwaitLog("statistics rows are lost, but no records", 4)
+		flb.Stop()
+		stopFeeding()
+		flb.AwaitLog("so the state is delivered", 4)
+		Must(t, os.Remove(filler))
+		return l.settle(t, p.Start())
+	})
+}
+
+func TestFullDiskUnderAFileSink(t *testing.T) {
+	lanes(t, 1, func(t *testing.T, _ int) balance {
+		l, p := newLedger(), New(t)
+		filler, fill := smallDisk(t, p.Path("disk"))
+		flb := p.Classic(Service, ForwardInput, Output("sampling", "interval 1", "sink file:disk/out.jsonl")).Start()
+		Must(t, l.send(p.Dial()))
+		fill()
+		stopFeeding := l.feed(p.Port, 20*time.Millisecond)
+		flb.AwaitLog("no space left on device", 1)
+		stopFeeding()
+		Must(t, os.Remove(filler))
+		flb.Stop()
+		lines, err := os.ReadFile(p.Path("disk/out.jsonl"))
+		Must(t, err)
+		for _, r := range ParseLines(t, lines) {
+			l.take(r.Tag, Chunk(r.Time, r.JSON))
+		}
+		b := l.balance()
+		if len(b.lost)+len(b.repeated) > 0 {
+			t.Errorf("%d records are lost and %d repeated", len(b.lost), len(b.repeated))
+		}
+		return b
+	})
+}
