@@ -104,7 +104,7 @@ func TestJSONThatIsNoObjectGoesOnWithAWarning(t *testing.T) {
 func TestWrongUsage(t *testing.T) {
 	for message, args := range map[string][]string{
 		"name at least one plugin":                           {"run"},
-		"they are numeric_counter, sampling":                 {"run", "-F", "grep"},
+		"they are count_window, numeric_counter, sampling":                 {"run", "-F", "grep"},
 		"put it after the -F":                                {"run", "-p", "a=b"},
 		"write OPTION=VALUE":                                 {"run", "-F", "sampling", "-p", "interval"},
 		`sampling_1: option interval "0": must be a whole`:   append(passAll, "-F", "sampling", "-p", "interval=0"),

@@ -23,7 +23,7 @@ type Fate uint8
 // Each record ends as Unused, Passed, Absorbed or Dropped. Held is on the way to one of them.
 const (
 	Unused   Fate = iota // the operator has no use for it; the runner sends it on
-	Passed               // the operator sent it on
+	Passed               // it goes on; the runner sends it, unless Keep or Replace has
 	Held                 // it is in the operator's state, and will be settled later
 	Absorbed             // it went into a result
 	Dropped              // it was dropped on purpose
@@ -31,14 +31,18 @@ const (
 
 // Emitter is where an operator sends what leaves it. It copies what it is given.
 type Emitter interface {
-	// Keep sends the current record on unchanged, beside whatever is made from it.
+	// Keep sends the current record on unchanged, ahead of whatever is made from it.
+	// It is no result, so the output form leaves it out.
 	Keep()
-	// Choose sends the current record on unchanged, as the operator's result.
-	Choose()
+	// Replace sends a changed copy of the current record, which has the fate Passed.
+	Replace(tag, entry []byte)
 	// Emit sends a result. group is its OpenTelemetry group's marker, or nil.
 	Emit(tag, group, entry []byte)
 	// Return sends on, unchanged, a held record that the operator did not use after all.
 	Return(tag, group, entry []byte)
+	// Full reports whether enough results wait for the host. An operator that can make far
+	// more than it is given then keeps what they are made of, is due at once, and makes them in Expire.
+	Full() bool
 	// Settle gives the fate of records that were Held.
 	Settle(fate Fate, records int)
 	// Evicted counts a group that a limit released early.

@@ -68,6 +68,9 @@ func (e *emitter) endRecord(fate operator.Fate) {
 		e.Keep()
 		e.totals.Passed++
 	} else {
+		if fate == operator.Passed {
+			e.pass()
+		}
 		e.totals.Used++
 		e.count(fate, 1)
 	}
@@ -110,11 +113,19 @@ func (e *emitter) staysInChunk(entry []byte) bool {
 
 func (e *emitter) Keep() {
 	if e.form != Output {
-		e.Choose()
+		e.pass()
 	}
+	e.kept = true
 }
 
-func (e *emitter) Choose() {
+func (e *emitter) Replace(tag, entry []byte) {
+	e.kept = true
+	e.Emit(tag, e.current.Group, entry)
+}
+
+func (e *emitter) Full() bool { return e.queue.bytes+len(e.writer.Bytes()) >= 2*largestChunk }
+
+func (e *emitter) pass() {
 	if e.kept {
 		return
 	}

@@ -66,22 +66,24 @@ func (s *sampler) decide(now operator.Now, r *record.Record, out operator.Emitte
 
 // pass sends on the current record, which stands for weight records.
 func (s *sampler) pass(r *record.Record, weight float64, out operator.Emitter) operator.Fate {
-	if s.rateKey == nil && !s.retags() {
-		out.Choose()
-	} else {
-		s.emit(&r.Entry, weight, out)
+	if s.rateKey != nil || s.retags() {
+		out.Replace(s.tagFor(r.Tag), s.stamp(&r.Entry, weight))
 	}
 	return operator.Passed
 }
 
 func (s *sampler) emit(e *record.Entry, weight float64, out operator.Emitter) {
-	raw := e.Raw
-	if s.rateKey != nil {
-		var number [9]byte
-		s.stamped = e.AppendWithField(record.Reuse(s.stamped), s.rateKey.Name(), record.AppendCount(number[:0], weight))
-		raw = s.stamped
+	out.Emit(s.tagFor(e.Tag), e.Group, s.stamp(e, weight))
+}
+
+// stamp returns the entry with its weight under rate_key. It is valid until the next call.
+func (s *sampler) stamp(e *record.Entry, weight float64) []byte {
+	if s.rateKey == nil {
+		return e.Raw
 	}
-	out.Emit(s.tagFor(e.Tag), e.Group, raw)
+	var number [9]byte
+	s.stamped = e.AppendWithField(record.Reuse(s.stamped), s.rateKey.Name(), record.AppendCount(number[:0], weight))
+	return s.stamped
 }
 
 func (s *sampler) tagFor(tag []byte) []byte {
