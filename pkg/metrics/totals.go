@@ -9,6 +9,14 @@ type Totals struct {
 	In, Out, Used             int64
 	Passed, Absorbed, Dropped int64
 	Evicted, Errors           int64
+	// Why records passed. Those of Passed that are in none of these were not subject to a decision.
+	PassedByKeep, PassedByHash, PassedByCount, PassedByLimit int64
+	// MissingKey is the records that lacked a field by which the operator groups, hashes or counts.
+	MissingKey int64
+	// BytesIn and BytesOut are the size of the records of In and Out, as msgpack.
+	BytesIn, BytesOut int64
+	// FailedHaving is the results that having dropped.
+	FailedHaving int64
 	// Held, HeldBytes and Queued are the present state, not sums.
 	Held, HeldBytes, Queued int64
 	// Restored is the number of held records that came from store_file.

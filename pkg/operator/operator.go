@@ -45,6 +45,8 @@ type Emitter interface {
 	Full() bool
 	// Settle gives the fate of records that were Held.
 	Settle(fate Fate, records int)
+	// Count adds records to one of the statistics that say why they passed.
+	Count(reason Reason, records int)
 	// Evicted counts a group that a limit released early.
 	Evicted()
 	// Warn logs a message, at a limited rate. It must not vary with the records.
