@@ -1,10 +1,13 @@
-// Command weir runs Weir's operators on JSON Lines without Fluent Bit, and reads their statistics.
+// Command weir runs Weir's operators on log files without Fluent Bit, and reads their statistics.
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/spf13/cobra"
 
 	"weir/pkg/runner"
 )
@@ -16,24 +19,76 @@ const (
 	exitUsage = 2
 )
 
+// errReported ends a command with exitInput, after it has printed what went wrong.
+var errReported = errors.New("already reported")
+
+// usageError ends a command with exitUsage. Any other error of a command gives exitInput.
+type usageError struct{ error }
+
 func main() { os.Exit(command(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 func command(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := rootCommand()
+	root.SetArgs(append([]string{}, args...)) // for nil, cobra would read os.Args
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
 	if len(args) == 0 {
-		fmt.Fprint(stderr, overview())
+		root.SetOut(stderr)
+	}
+	accepted := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
+
+	chosen, err := root.ExecuteC()
+	switch {
+	case len(args) == 0:
+		return exitUsage
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errReported):
+		return exitInput
+	case !accepted:
+		fmt.Fprintf(stderr, "weir: %v\nSee %s --help.\n", err, chosen.CommandPath())
 		return exitUsage
 	}
-	switch args[0] {
-	case "run":
-		return run(args[1:], stdin, stdout, stderr)
-	case "report":
-		return report(args[1:], stdout, stderr)
-	case "help", "-h", "--help":
-		return help(args[1:], stdout, stderr)
-	case "version", "--version", "-V":
-		fmt.Fprintln(stdout, "weir", runner.Version)
-		return exitOK
+	fmt.Fprintln(stderr, "weir:", err)
+	if errors.As(err, new(usageError)) {
+		return exitUsage
 	}
-	fmt.Fprintf(stderr, "weir: %q is not a command; see weir help\n", args[0])
-	return exitUsage
+	return exitInput
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:  "weir",
+		Long: overview(),
+		Example: `  weir run -F sampling -p interval=10 app.jsonl
+  weir help sampling`,
+		Version:       runner.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("weir {{.Version}}\n")
+	root.Flags().BoolP("version", "V", false, "print the version")
+	root.AddCommand(
+		runCommand(),
+		reportCommand(),
+		versionCommand(),
+	)
+	root.SetHelpCommand(helpCommand())
+	root.AddCommand(completionCommand())
+	return root
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "version",
+		Short:             "Print the version",
+		Example:           "  weir version",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Run: func(cmd *cobra.Command, _ []string) {
+			fmt.Fprintln(cmd.OutOrStdout(), "weir", runner.Version)
+		},
+	}
 }

@@ -3,34 +3,46 @@ package main
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
 
-	statistics "weir/cmd/weir/internal/report"
+	"github.com/spf13/cobra"
+
+	"weir/cmd/weir/internal/report"
 )
 
-const reportUsage = `Usage: weir report DIR [--html FILE]
-
-Summarises the statistics in DIR, the folder that stats_dir names.
-The exit status is 1 if a file cannot be read or a balance fails.
-
-  --html FILE   also write the report as one page of charts
-`
-
-func report(args []string, stdout, stderr io.Writer) int {
-	dir, pagePath, err := parseReportArguments(args)
-	if errors.Is(err, flag.ErrHelp) {
-		fmt.Fprint(stdout, reportUsage)
-		return exitOK
-	} else if err != nil {
-		fmt.Fprintf(stderr, "weir report: %v\n\n%s", err, reportUsage)
-		return exitUsage
+func reportCommand() *cobra.Command {
+	var pagePath string
+	cmd := &cobra.Command{
+		Use:   "report DIR",
+		Short: "Summarise the statistics in a stats_dir",
+		Long: `Summarise the statistics in DIR, which is the folder that stats_dir names.
+The exit status is 1 if a file cannot be read or a balance fails.`,
+		Example: `  weir report /var/lib/weir/stats
+  weir report /var/lib/weir/stats --html report.html`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("give one folder, not %d", len(args))
+			}
+			if cmd.Flags().Changed("html") && pagePath == "" {
+				return errors.New("--html needs a file name")
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return writeReport(args[0], pagePath, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
 	}
-	found, err := statistics.Read(dir)
+	cmd.Flags().StringVar(&pagePath, "html", "", "also write the report to `FILE`, as one page of charts")
+	return cmd
+}
+
+func writeReport(dir, pagePath string, stdout, stderr io.Writer) error {
+	found, err := report.Read(dir)
 	for _, note := range found.Notes {
-		fmt.Fprintln(stderr, "weir report: note:", note)
+		fmt.Fprintln(stderr, "weir: note:", note)
 	}
 	_, printErr := io.WriteString(stdout, found.Text())
 	// A page without some instance would look complete.
@@ -42,34 +54,8 @@ func report(args []string, stdout, stderr io.Writer) int {
 		}
 	}
 	err = errors.Join(err, printErr)
-	if err != nil {
-		fmt.Fprintln(stderr, "weir report:", err)
+	if err == nil && !found.Balances() {
+		return errReported
 	}
-	if err != nil || !found.Balances() {
-		return exitInput
-	}
-	return exitOK
-}
-
-func parseReportArguments(args []string) (dir, pagePath string, err error) {
-	flags := flag.NewFlagSet("report", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.Func("html", "", func(path string) error {
-		pagePath = path
-		if path == "" {
-			return errors.New("it needs a file name")
-		}
-		return nil
-	})
-	var dirs []string
-	for err = flags.Parse(args); err == nil && flags.NArg() > 0; err = flags.Parse(flags.Args()[1:]) {
-		dirs = append(dirs, flags.Arg(0))
-	}
-	if err != nil {
-		return "", "", err
-	}
-	if len(dirs) != 1 {
-		return "", "", fmt.Errorf("give one folder, not %d", len(dirs))
-	}
-	return dirs[0], pagePath, nil
+	return err
 }

@@ -39,7 +39,7 @@ func TestReportCommand(t *testing.T) {
 	}{
 		"a folder":          {[]string{good}, 0, "1,234", "", false},
 		"the flag after":    {[]string{good, "--html", "page.html"}, 0, "holds", "", true},
-		"the flag before":   {[]string{"-html=page.html", good}, 0, "holds", "", true},
+		"the flag before":   {[]string{"--html=page.html", good}, 0, "holds", "", true},
 		"a failing balance": {[]string{losing, "--html", "page.html"}, 1, "FAILS", "", true},
 		"a cut row":         {[]string{withOut("17672")}, 0, "holds", "web.OUT.csv:1: the last row", false},
 		"a damaged row":     {[]string{withOut("1,x\n"), "--html", "page.html"}, 1, "", "web.OUT.csv:1: ", false},
@@ -55,7 +55,7 @@ func TestReportCommand(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			var stdout, stderr strings.Builder
-			status := report(c.args, &stdout, &stderr)
+			status := command(append([]string{"report"}, c.args...), nil, &stdout, &stderr)
 			has := func(got, want string) bool { return strings.Contains(got, want) && (got == "") == (want == "") }
 			if status != c.status || !has(stdout.String(), c.stdout) || !has(stderr.String(), c.stderr) {
 				t.Errorf("status %d, want %d\nstdout: %s\nstderr: %s", status, c.status, &stdout, &stderr)

@@ -3,34 +3,40 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"flag"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/spf13/cobra"
 )
 
 // runTick is how often time passes for the plugins.
 const runTick = 50 * time.Millisecond
 
-func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	flags, err := parseRunFlags(args)
-	if errors.Is(err, flag.ErrHelp) {
-		fmt.Fprint(stdout, runUsage)
-		return exitOK
+func runCommand() *cobra.Command {
+	flags := &runFlags{tag: "log"}
+	cmd := &cobra.Command{
+		Use:   "run -F PLUGIN [-p OPTION=VALUE]... [FILE]...",
+		Short: "Try plugins on a log file",
+		Long: `Read JSON Lines from the files, or from stdin, and print one record a line.
+The exit status is 1 if a line or a file could not be read, and 2 for wrong usage.`,
+		Example:               `  weir run -F sampling -p interval=10 -F count_window -p size=5 app.jsonl`,
+		DisableFlagsInUseLine: true,
+		Args:                  flags.takeArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return run(flags, cmd.InOrStdin(), cmd.OutOrStdout(), newConsole(cmd.ErrOrStderr()))
+		},
 	}
-	messages := newConsole(stderr)
-	if err != nil {
-		messages.printf("%v (see weir help run)", err)
-		return exitUsage
-	}
+	flags.bind(cmd)
+	return cmd
+}
+
+func run(flags *runFlags, stdin io.Reader, stdout io.Writer, messages *console) error {
 	plugins, err := startChain(flags, messages.clearOf(stdout), messages)
 	if err != nil {
-		messages.printf("%v", err)
-		return exitUsage
+		return usageError{err}
 	}
 	defer plugins.close()
 
@@ -42,13 +48,10 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	stop()
 	messages.endProgress()
 	err = cmp.Or(err, plugins.stop())
-	if err != nil {
-		messages.printf("%v", err)
+	if err == nil && input.failed.Load() {
+		return errReported
 	}
-	if err != nil || input.failed.Load() {
-		return exitInput
-	}
-	return exitOK
+	return err
 }
 
 // pump feeds the plugins until the input ends, and ticks them meanwhile.

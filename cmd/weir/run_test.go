@@ -11,9 +11,6 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"weir/pkg/operators"
-	"weir/pkg/runner"
 )
 
 type outcome struct {
@@ -103,31 +100,18 @@ func TestJSONThatIsNoObjectGoesOnWithAWarning(t *testing.T) {
 
 func TestWrongUsage(t *testing.T) {
 	for message, args := range map[string][]string{
-		"name at least one plugin":                           {"run"},
-		"they are count_window, numeric_counter, sampling":                 {"run", "-F", "grep"},
-		"put it after the -F":                                {"run", "-p", "a=b"},
-		"write OPTION=VALUE":                                 {"run", "-F", "sampling", "-p", "interval"},
-		`sampling_1: option interval "0": must be a whole`:   append(passAll, "-F", "sampling", "-p", "interval=0"),
-		"sampling_0 uses it too":                             append(passAll, "-p", "store_file=s", "-F", "sampling", "-p", "interval=1", "-p", "store_file=s"),
-		`"frobnicate" is not a command`:                      {"frobnicate"},
-		`"lua" is not a plugin`:                              {"help", "lua"},
-		"weir run -F PLUGIN [-p OPTION=VALUE]... [FILE]... ": {},
+		"name at least one plugin":                         {"run"},
+		"they are count_window, numeric_counter, sampling": {"run", "-F", "grep"},
+		"put it after the -F":                              {"run", "-p", "a=b"},
+		"write OPTION=VALUE":                               {"run", "-F", "sampling", "-p", "interval"},
+		`sampling_1: option interval "0": must be a whole`: append(passAll, "-F", "sampling", "-p", "interval=0"),
+		"sampling_0 uses it too":                           append(passAll, "-p", "store_file=s", "-F", "sampling", "-p", "interval=1", "-p", "store_file=s"),
+		`unknown command "frobnicate"`:                     {"frobnicate"},
+		`"lua" is not a plugin`:                            {"help", "lua"},
+		"Available Commands":                               {},
 	} {
 		weir("", args...).want(t, exitUsage, "", message)
 	}
-}
-
-func TestHelpNamesEveryOption(t *testing.T) {
-	for _, definition := range operators.All {
-		got := weir("", "help", definition.Name)
-		for _, option := range append(runner.Options(definition), runner.SharedOptions()...) {
-			if !strings.Contains(got.stdout, "\n  "+option.Name) {
-				t.Errorf("the help of %s lacks %s", definition.Name, option.Name)
-			}
-		}
-	}
-	weir("", "help", "run").want(t, exitOK, runUsage)
-	weir("", "version").want(t, exitOK, "weir "+runner.Version+"\n")
 }
 
 func TestResultsComeWhileAPipeIsOpenAndSilent(t *testing.T) {

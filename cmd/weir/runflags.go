@@ -2,26 +2,13 @@ package main
 
 import (
 	"errors"
-	"flag"
-	"io"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"weir/pkg/config"
 	"weir/pkg/runner"
 )
-
-const runUsage = `Usage: weir run -F PLUGIN [-p OPTION=VALUE]... [-F PLUGIN ...] [FILE]...
-
-Reads JSON Lines from the files, or from stdin, and prints one record a line.
-
-  -F, --filter PLUGIN       add a plugin to the chain
-  -p, --prop OPTION=VALUE   set an option of the last plugin (weir help PLUGIN)
-  -m, --match PATTERN       the tags that the last plugin takes (default: *)
-  -t, --tag TAG             the tag of the input (default: log)
-  -T, --with-tags           print {"tag":…,"time":…,"record":…}
-
-The exit status is 1 if a line or a file could not be read, and 2 for wrong usage.
-`
 
 // runFlags is the command line of weir run.
 type runFlags struct {
@@ -36,37 +23,41 @@ type filterFlags struct {
 	match   string
 }
 
-func parseRunFlags(args []string) (*runFlags, error) {
-	f := &runFlags{tag: "log"}
-	set := flag.NewFlagSet("run", flag.ContinueOnError)
-	set.SetOutput(io.Discard)
-	for names, handle := range map[[2]string]func(string) error{
-		{"F", "filter"}: f.addFilter,
-		{"p", "prop"}:   f.addProperty,
-		{"m", "match"}:  func(pattern string) error { return f.addProperty("match=" + pattern) },
-		{"t", "tag"}:    f.setTag,
-	} {
-		set.Func(names[0], "", handle)
-		set.Func(names[1], "", handle)
-	}
-	set.BoolVar(&f.withTags, "T", false, "")
-	set.BoolVar(&f.withTags, "with-tags", false, "")
-	for len(args) > 0 { // files may stand between the flags
-		if err := set.Parse(args); err != nil {
-			return nil, err
-		}
-		args = set.Args()
-		if len(args) > 0 {
-			f.files, args = append(f.files, args[0]), args[1:]
-		}
-	}
+// bind declares the flags. Each -p and -m is applied as it is met, to the last -F.
+func (f *runFlags) bind(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.FuncP("filter", "F", "add a `PLUGIN` to the chain", f.addFilter)
+	set.FuncP("prop", "p", "set `OPTION=VALUE` on the last plugin (see weir help PLUGIN)", f.addProperty)
+	set.FuncP("match", "m", "the `PATTERN` of tags that the last plugin takes (default *)",
+		func(pattern string) error { return f.addProperty("match=" + pattern) })
+	set.FuncP("tag", "t", "the `TAG` of the input (default log)", f.setTag)
+	set.BoolVarP(&f.withTags, "with-tags", "T", false, `print {"tag":…,"time":…,"record":…}`)
+
+	completeFlag(cmd, "filter", cobra.FixedCompletions(pluginNames(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "prop", f.completeOption)
+	completeFlag(cmd, "match", cobra.NoFileCompletions)
+	completeFlag(cmd, "tag", cobra.NoFileCompletions)
+}
+
+func (f *runFlags) completeOption(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(f.filters) == 0 {
-		return nil, errors.New("name at least one plugin with -F")
+		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	if len(f.files) == 0 {
+	last := f.filters[len(f.filters)-1]
+	return optionCompletions(last.request.Definition), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+}
+
+// takeArguments checks the command line as a whole.
+func (f *runFlags) takeArguments(_ *cobra.Command, files []string) error {
+	if len(f.filters) == 0 {
+		return errors.New("name at least one plugin with -F")
+	}
+	f.files = files
+	if len(files) == 0 {
 		f.files = []string{stdinName}
 	}
-	return f, nil
+	return nil
 }
 
 func (f *runFlags) setTag(tag string) error {
