@@ -43,9 +43,9 @@ func (o *output) start(request runner.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	o.sink, err = o.plan.Sink.Open(o.plan.SinkTimeout)
+	o.sink, err = o.plan.OpenSink(o.log.log)
 	if err != nil {
-		return o.plan.Errorf("sink", "%v; choose a file that this user can write", err)
+		return err
 	}
 	o.runner, err = o.log.start(o.plan)
 	if err != nil {

@@ -32,6 +32,8 @@ type Shared struct {
 	timeField          *record.Field
 	timeFormat         *eventtime.Format
 	statsMaxSize       int
+	sinkMetadata       bool
+	deadLetterDir      string
 	metricNames        []string
 	metricConditions   []expression.Condition
 }
@@ -72,6 +74,10 @@ func (s *Shared) options() []config.Option {
 			Help: "Output form: `stdout`, `file:PATH`, `forward://HOST:PORT` or `forward+unix://PATH`."},
 		{Name: "sink_timeout", Default: "5s", Value: config.Duration(&s.SinkTimeout),
 			Help: "Output form: how long to wait for a connection or an acknowledgement, and for the sink at exit."},
+		{Name: "sink_metadata", Default: "true", Value: config.Bool(&s.sinkMetadata),
+			Help: "Output form: whether a Forward sink also sends the records' metadata and OpenTelemetry groups. Set it to `false` if the receiver is Fluentd."},
+		{Name: "sink_dead_letter_dir", Shown: "beside `store_file`, else in the temporary folder", Value: config.Scalar(&s.deadLetterDir, config.AnyText),
+			Help: "Output form: the folder in which a Forward sink keeps the results that its receiver refuses."},
 	}
 }
 

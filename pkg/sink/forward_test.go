@@ -21,6 +21,9 @@ type message struct {
 	tag, entries, chunk string
 	size                int64
 	connection          int
+	// probe is set for a request in the Forward mode that has no entries.
+	probe   bool
+	padding int
 }
 
 func readMessage(r *msgp.Reader) (m message, err error) {
@@ -28,12 +31,16 @@ func readMessage(r *msgp.Reader) (m message, err error) {
 		return m, errors.Join(err, errors.New("not [tag, entries, option]"))
 	}
 	tag, tagErr := r.ReadString()
-	entries, entriesErr := r.ReadBytes(nil)
+	value, entriesErr := r.ReadIntf()
+	entries, _ := value.([]byte)
+	list, isList := value.([]any)
 	option := map[string]any{}
 	err = errors.Join(tagErr, entriesErr, r.ReadMapStrIntf(option))
 	m.tag, m.entries = tag, string(entries)
 	m.chunk, _ = option["chunk"].(string)
 	m.size, _ = option["size"].(int64)
+	padding, _ := option["padding"].([]byte)
+	m.probe, m.padding = isList && len(list) == 0, len(padding)
 	return m, err
 }
 
@@ -113,7 +120,7 @@ func TestForwardSendsPackedEntriesOnOneConnection(t *testing.T) {
 		for _, c := range cases {
 			must(t, forward.Send([]byte("app"), []byte(c.chunk)))
 			got := <-messages
-			if want := (message{"app", c.want, got.chunk, c.size, 1}); got != want {
+			if want := (message{tag: "app", entries: c.want, chunk: got.chunk, size: c.size, connection: 1}); got != want {
 				t.Errorf("%s: got %#v, want %#v", network, got, want)
 			}
 			if id, err := base64.StdEncoding.DecodeString(got.chunk); err != nil || len(id) != 16 || ids[got.chunk] {
@@ -126,30 +133,35 @@ func TestForwardSendsPackedEntriesOnOneConnection(t *testing.T) {
 
 func TestForwardFailsWithoutItsAckAndThenReconnects(t *testing.T) {
 	for name, bad := range map[string]answer{"a wrong ack": wrongAck, "a hang-up": hangUp, "another protocol": notForward} {
-		target, messages := receive(t, "tcp", loopback, bad, ack)
+		target, messages := receive(t, "tcp", loopback, bad, bad, ack)
 		forward := open(t, target, patient)
 		if err := send(forward, `{"n":1}`); err == nil || !strings.Contains(err.Error(), target.Address+" did not acknowledge") {
 			t.Errorf("%s: got %v", name, err)
 		}
 		must(t, send(forward, `{"n":1}`))
-		if first, second := <-messages, <-messages; second.entries != first.entries || second.connection != 2 {
+		if first, probe, second := <-messages, <-messages, <-messages; !probe.probe || second.entries != first.entries || second.connection != 3 {
 			t.Errorf("%s: got %#v, then %#v", name, first, second)
 		}
 	}
 }
 
-func TestForwardNamesTheReceiversLimitOnlyForAMessageOverIt(t *testing.T) {
-	for size, over := range map[int]bool{6_000_000: false, 6_200_000: true} {
-		target, _ := receive(t, "tcp", loopback, hangUp)
-		err := send(open(t, target, patient), `{"x":"`+strings.Repeat("x", size)+`"}`)
-		if err == nil || strings.Contains(err.Error(), "Buffer_Max_Size") != over {
-			t.Errorf("%d bytes: %v", size, err)
-		}
+func TestForwardWithoutMetadataSendsOnlyPlainEntries(t *testing.T) {
+	body := recordtest.Pack(`{"n":1}`)
+	plain, withMetadata := "\x92"+eventTime+body, "\x92\x92"+eventTime+"\x81\xa1m\x01"+body
+	target, messages := receive(t, "tcp", loopback, ack)
+	options := newLog(t).options(t.TempDir(), patient)
+	options.Metadata = false
+	forward, err := target.Open(options)
+	must(t, err)
+	must(t, forward.Send([]byte("app"), []byte(withMetadata+recordtest.GroupStart(`{"r":1}`)+withMetadata+recordtest.GroupEnd+plain)))
+	must(t, forward.Close())
+	if got := <-messages; got.entries != plain+plain+plain || got.size != 3 {
+		t.Errorf("got %#v", got)
 	}
 }
 
 func TestForwardTimesOutAndDoesNotRepeatByItself(t *testing.T) {
-	target, messages := receive(t, "tcp", loopback, ack, silence, ack)
+	target, messages := receive(t, "tcp", loopback, ack, silence, ack, ack)
 	forward := open(t, target, 500*time.Millisecond)
 	must(t, send(forward, `{"n":1}`))
 	if err := send(forward, `{"n":2}`); !errors.Is(err, os.ErrDeadlineExceeded) || len(messages) != 2 {
@@ -159,11 +171,11 @@ func TestForwardTimesOutAndDoesNotRepeatByItself(t *testing.T) {
 }
 
 func TestForwardReopensAConnectionThatWasClosedWhileIdle(t *testing.T) {
-	target, messages := receive(t, "tcp", loopback, ackAndHangUp, ack)
+	target, messages := receive(t, "tcp", loopback, ackAndHangUp, ack, ack)
 	forward := open(t, target, patient)
 	must(t, send(forward, `{"n":1}`))
 	must(t, send(forward, `{"n":2}`))
-	if first, second := <-messages, <-messages; second.entries == first.entries || second.connection != 2 {
+	if first, _, second := <-messages, <-messages, <-messages; second.entries == first.entries || second.connection != 2 {
 		t.Errorf("got %#v, then %#v", first, second)
 	}
 }

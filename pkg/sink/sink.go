@@ -11,8 +11,8 @@ import (
 
 // Sink takes chunks, one at a time.
 type Sink interface {
-	// Send returns nil only once the whole chunk has been taken. After an
-	// error, the same chunk is sent again.
+	// Send returns nil only once the whole chunk has been taken, or is on the
+	// disk as dead letters. After an error, the same chunk is sent again.
 	Send(tag, chunk []byte) error
 	Close() error
 }
@@ -50,13 +50,29 @@ func ParseTarget(text string) (Target, error) {
 	return Target{}, errors.New("must be stdout, file:PATH, forward://HOST:PORT or forward+unix://PATH")
 }
 
+// Options is how a Forward sink behaves. The other sinks take every record, and write no metadata.
+type Options struct {
+	// Timeout bounds the wait for a connection or an ack.
+	Timeout time.Duration
+	// Metadata sends the entries' metadata and group markers too.
+	Metadata bool
+	// DeadLetterDir is this sink's own folder for what the receiver refuses. It is made when first needed.
+	DeadLetterDir string
+	// Problem and Notice take log lines, from any goroutine. kind is constant for a problem.
+	Problem func(kind string, detail any)
+	Notice  func(message string)
+}
+
+// IsForward reports whether the target is a Forward receiver.
+func (t Target) IsForward() bool { return t.Network == "tcp" || t.Network == "unix" }
+
 // Open returns the target's sink. A file must open now; a receiver may come later.
-func (t Target) Open(timeout time.Duration) (Sink, error) {
+func (t Target) Open(options Options) (Sink, error) {
 	switch t.Network {
 	case "stdout":
 		return newStdout()
 	case "file":
 		return newFile(t.Address)
 	}
-	return newForward(t, timeout), nil
+	return newForward(t, options), nil
 }

@@ -37,7 +37,7 @@ func TestTargets(t *testing.T) {
 
 func open(t *testing.T, target sink.Target, timeout time.Duration) sink.Sink {
 	t.Helper()
-	opened, err := target.Open(timeout)
+	opened, err := target.Open(newLog(t).options(t.TempDir(), timeout))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,7 +86,7 @@ func TestAFileIsAppendedToAndFollowsRotation(t *testing.T) {
 }
 
 func TestAFileThatCannotOpenIsRefusedAtOnce(t *testing.T) {
-	if _, err := (sink.Target{Network: "file", Address: t.TempDir()}).Open(0); !errors.Is(err, syscall.EISDIR) {
+	if _, err := (sink.Target{Network: "file", Address: t.TempDir()}).Open(sink.Options{}); !errors.Is(err, syscall.EISDIR) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -118,7 +118,7 @@ func TestStdoutGetsShortAndLongLinesWhole(t *testing.T) {
 	usual, err := syscall.Dup(syscall.Stdout)
 	must(t, err)
 	must(t, syscall.Dup3(int(captured.Fd()), syscall.Stdout, 0))
-	stdout, err := sink.Target{Network: "stdout"}.Open(0)
+	stdout, err := sink.Target{Network: "stdout"}.Open(sink.Options{})
 	must(t, errors.Join(syscall.Dup3(usual, syscall.Stdout, 0), syscall.Close(usual), err))
 
 	bodies := []string{`{"n":1}`, `{"text":"` + strings.Repeat("x", 10_000) + `"}`, `{"n":2}`}
