@@ -18,8 +18,12 @@ type Option struct {
 	Name    string
 	Default string // parsed like a user's value, if there is one
 	Shown   string // what the docs give as the default, where Default does not say it
+	Type    string // what the docs give as the type, where the Value's does not say it
 	Help    string
 	Value   Value
+
+	// Aliases are what people call the option by mistake. They are refused, with its right name.
+	Aliases []string
 
 	Required bool
 	// AffectsState marks an option that decides how state is grouped or counted.
@@ -42,6 +46,15 @@ type Value struct {
 	Repeats bool
 	// Verbatim values keep a trailing " # comment", which may be part of them.
 	Verbatim bool
+	// KeepsQuotes values are given the quotes around a whole item, which others are not.
+	KeepsQuotes bool
+	// Type is what the docs call such a value.
+	Type string
+}
+
+func (v Value) typed(name string) Value {
+	v.Type = name
+	return v
 }
 
 // Names returns every name under which the option may be given.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,12 +14,22 @@ type Given struct {
 	items    map[string][]string // by canonical name
 	order    []string
 	shape    []string
+	saved    bool
 	Warnings []string
 }
 
 // Parse sets every option from the properties or from its default.
 func Parse(options []Option, properties []Property) (*Given, error) {
-	given := &Given{items: map[string][]string{}}
+	return parse(options, properties, false)
+}
+
+// ParseSaved is Parse for the options that state was saved under. It takes Unclear values too.
+func ParseSaved(options []Option, properties []Property) (*Given, error) {
+	return parse(options, properties, true)
+}
+
+func parse(options []Option, properties []Property, saved bool) (*Given, error) {
+	given := &Given{items: map[string][]string{}, saved: saved}
 	for _, property := range properties {
 		name := Canonical(property.Key)
 		option, name := find(options, name)
@@ -47,7 +58,11 @@ func Canonical(name string) string {
 var trailingComment = regexp.MustCompile(`(?s)(\s+#|^#\s).*$`)
 
 // DropComment removes a trailing " # comment", which the classic format leaves in a value.
-func DropComment(value string) string { return trailingComment.ReplaceAllString(value, "") }
+// One inside the quotes that a value starts with is no comment.
+func DropComment(value string) string {
+	_, rest, _ := cutQuoted(value)
+	return value[:len(value)-len(rest)] + trailingComment.ReplaceAllString(rest, "")
+}
 
 // find returns the option that a name belongs to, and the name's usual spelling.
 func find(options []Option, name string) (*Option, string) {
@@ -80,21 +95,42 @@ func (g *Given) apply(option *Option) error {
 	}
 	for _, name := range names {
 		items := g.items[name]
+		bare := unquoted(items)
 		switch {
 		case slices.Contains(items, ""):
 			return g.Errorf(name, "has no value; give one or remove the option")
 		case len(items) > 1 && !option.Value.Repeats:
 			return g.Errorf(name, "is given %d times; keep one", len(items))
 		}
-		if err := option.Value.Set(items); err != nil {
-			return g.Errorf(name, "%v", err)
+		if !option.Value.KeepsQuotes {
+			items = bare
+		}
+		if err := g.judge(name, option.Value.Set(items)); err != nil {
+			return err
 		}
 		g.order = append(g.order, name)
-		if value := g.Value(name); option.AffectsState && value != option.Default {
+		if value := shapeOf(option, items); option.AffectsState && value != option.Default {
 			g.shape = append(g.shape, name+"="+value)
 		}
 	}
 	return nil
+}
+
+// unquoted drops the quotes around each item. Those around nothing stay, so that no item is empty.
+func unquoted(items []string) []string {
+	bare := make([]string, len(items))
+	for i, item := range items {
+		bare[i] = cmp.Or(Unquote(item), item)
+	}
+	return bare
+}
+
+// shapeOf spells a value so that the same list of fields is the same text, however it was written.
+func shapeOf(option *Option, items []string) string {
+	if option.Value.KeepsQuotes {
+		return strings.Join(fieldWords(items), "\n")
+	}
+	return strings.Join(items, " ")
 }
 
 // namesOf returns the names under which the option was given, in order.

@@ -9,14 +9,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"weir/pkg/record"
 )
 
 // Scalar returns a Value that takes one item.
 func Scalar[T any](target *T, parse func(string) (T, error)) Value {
-	return Value{Set: func(items []string) (err error) {
+	return Value{Type: "string", Set: func(items []string) (err error) {
 		*target, err = parse(items[0])
 		return err
 	}}
@@ -31,52 +30,37 @@ func Verbatim[T any](target *T, parse func(string) (T, error)) Value {
 
 // List returns a Value that takes words separated by commas or spaces, or a YAML list.
 func List(set func(words []string) error) Value {
-	return Value{Repeats: true, Set: func(items []string) error {
-		words := Words(strings.Join(items, " "))
+	return Value{Type: "list", Repeats: true, Set: func(items []string) error {
+		var words []string
+		for _, item := range items {
+			split := Words(item)
+			if len(items) > 1 && len(split) > 1 && !endsInNumber(split) {
+				split = []string{item} // a name with a space, in a YAML list
+			}
+			words = append(words, split...)
+		}
 		if len(words) == 0 {
-			return errors.New("is an empty list; give a value or remove the option")
+			return errEmptyList
 		}
 		return set(words)
 	}}
 }
 
+var errEmptyList = errors.New("is an empty list; give a value or remove the option")
+
+func endsInNumber(words []string) bool {
+	_, ok := ParseScaled(words[len(words)-1])
+	return ok
+}
+
+// ParseRegex reads a regular expression, which may stand in quotes, or between slashes as /re/ or /re/i.
+func ParseRegex(text string) (record.Pattern, error) {
+	source, _ := record.CutSlashes(Unquote(text))
+	return record.CompilePattern(source)
+}
+
 // AnyText is the parser for text that needs no checking.
 func AnyText(text string) (string, error) { return text, nil }
-
-// Name returns a Value for the name of a top-level field that Weir writes.
-func Name(target *string) Value { return Scalar(target, ParseName) }
-
-// ParseName reads the name of a top-level field, in any field syntax.
-func ParseName(text string) (string, error) {
-	path, err := record.ParsePath(unquote(text))
-	if err != nil {
-		return "", err
-	}
-	if len(path) > 1 {
-		return "", errors.New("must be a top-level field, not a nested one")
-	}
-	return path.Name(), nil
-}
-
-// Tag returns a Value for a tag or a part of one.
-func Tag(target *string) Value {
-	return Scalar(target, func(text string) (string, error) {
-		if text == "" {
-			return "", errors.New("is an empty tag; give a name or remove the option")
-		}
-		if strings.ContainsFunc(text, unicode.IsSpace) || strings.ContainsRune(text, '*') {
-			return "", errors.New("a tag is literal text; remove spaces and *")
-		}
-		return text, nil
-	})
-}
-
-// TagPrefix returns a Value for a tag's first part, with or without its closing dot.
-func TagPrefix(target *string) Value {
-	return Value{Set: func(items []string) error {
-		return Tag(target).Set([]string{strings.TrimSuffix(items[0], ".")})
-	}}
-}
 
 // Bool returns a Value for true/false, yes/no or on/off.
 func Bool(target *bool) Value {
@@ -88,7 +72,7 @@ func Bool(target *bool) Value {
 			return false, nil
 		}
 		return false, errors.New("must be true or false (also yes/no, on/off)")
-	})
+	}).typed("boolean")
 }
 
 // Int returns a Value for a whole number of at least least.
@@ -99,7 +83,7 @@ func Int(target *int, least int) Value {
 			return 0, fmt.Errorf("must be a whole number from %d to %d", least, math.MaxInt32)
 		}
 		return int(n), nil
-	})
+	}).typed("integer")
 }
 
 // Choice returns a Value for one of a few words.
@@ -117,7 +101,7 @@ func ParseChoice(text string, choices ...string) (string, error) {
 }
 
 // Duration returns a Value for a length of time.
-func Duration(target *time.Duration) Value { return Scalar(target, ParseDuration) }
+func Duration(target *time.Duration) Value { return Scalar(target, ParseDuration).typed("duration") }
 
 const longestDuration = 3650 * 24 * time.Hour
 
@@ -150,7 +134,7 @@ func Size(target *int) Value {
 			return 0, errors.New("must be a size from 1K to 1T, such as 512K or 64M")
 		}
 		return int(n), nil
-	})
+	}).typed("size")
 }
 
 // ParseScaled reads a number that may end in k, m, g or t, which are powers of 1024.
@@ -163,34 +147,4 @@ func ParseScaled(text string) (float64, bool) {
 	}
 	n, ok := record.ParseNumber([]byte(text))
 	return n.Float * scale, ok && !math.IsInf(n.Float*scale, 0)
-}
-
-// Field returns a Value for a field that the instance reads.
-func Field(target **record.Field, fields *record.Fields) Value {
-	return Scalar(target, func(text string) (*record.Field, error) { return fields.Parse(unquote(text)) })
-}
-
-// FieldList returns a Value for a list of fields that the instance reads.
-func FieldList(target *[]*record.Field, fields *record.Fields) Value {
-	return List(func(words []string) error {
-		for _, word := range words {
-			field, err := fields.Parse(word)
-			if err != nil {
-				return fmt.Errorf("%q is %w", word, err)
-			}
-			*target = append(*target, field)
-		}
-		return nil
-	})
-}
-
-// DistinctNames checks that a result can show each field under its last name.
-func (g *Given) DistinctNames(option string, fields []*record.Field, taken ...string) error {
-	for _, field := range fields {
-		if slices.Contains(taken, field.Name()) {
-			return g.Errorf(option, "the result would have two fields called %q; remove or rename one", field.Name())
-		}
-		taken = append(taken, field.Name())
-	}
-	return nil
 }

@@ -7,39 +7,63 @@ import (
 
 // Words splits a list at commas and spaces, except inside quotes.
 func Words(text string) (words []string) {
-	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
-	for text = strings.TrimLeftFunc(text, isSeparator); text != ""; {
+	for text = strings.TrimLeftFunc(text, isListSeparator); text != ""; {
 		var word string
-		word, text = cutWord(text, isSeparator)
+		word, text = cutWord(text, isListSeparator)
 		words = append(words, word)
 	}
 	return words
 }
 
+func isListSeparator(r rune) bool { return r == ',' || unicode.IsSpace(r) }
+
 // CutWord splits off the first word, which spaces inside quotes do not end.
 func CutWord(text string) (word, rest string) { return cutWord(text, unicode.IsSpace) }
 
 func cutWord(text string, isSeparator func(rune) bool) (word, rest string) {
-	var quote, previous rune
+	var quote, closed, previous rune
 	for i, r := range text {
 		switch {
 		case quote != 0:
 			if r == quote {
-				quote = 0
+				quote, closed = 0, r
 			}
-		case (r == '"' || r == '\'') && (i == 0 || previous == '['):
+		case isQuote(r) && (i == 0 || previous == '[' || previous == r && closed == r):
 			quote = r
 		case isSeparator(r):
-			return unquote(text[:i]), strings.TrimLeftFunc(text[i:], isSeparator)
+			return Unquote(text[:i]), strings.TrimLeftFunc(text[i:], isSeparator)
 		}
 		previous = r
 	}
-	return unquote(text), ""
+	return Unquote(text), ""
 }
 
-func unquote(word string) string {
-	if last := len(word) - 1; last > 0 && word[0] == word[last] && (word[0] == '"' || word[0] == '\'') {
-		return word[1:last]
+func isQuote(r rune) bool { return r == '"' || r == '\'' }
+
+// Unquote drops the quotes around a whole value, which the classic format leaves in it.
+// Those of "a" == "b" are not around the whole, and stay.
+func Unquote(text string) string {
+	inside, rest, ok := cutQuoted(text)
+	if !ok || rest != "" {
+		return text
 	}
-	return word
+	return inside
+}
+
+// cutQuoted splits text that starts with a quote after the closing one. Inside, only \" is an
+// escape, so that a regular expression keeps its backslashes.
+func cutQuoted(text string) (inside, rest string, ok bool) {
+	if text == "" || !isQuote(rune(text[0])) {
+		return "", text, false
+	}
+	quote := text[:1]
+	for i := 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case quote[0]:
+			return strings.ReplaceAll(text[1:i], `\`+quote, quote), text[i+1:], true
+		}
+	}
+	return "", text, false
 }

@@ -1,21 +1,112 @@
 package record
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Field is a Path that a Reader finds while it reads each record.
 type Field struct {
 	Path
-	Source   string // as the user wrote it
-	slot     int
+	Source string // as the user wrote it
+	Use    Use
+
+	name     string    // in results, if it is not the path's
+	routes   []route   // through the body, in the order in which they are tried
+	computed *computed // what the path starts with, or nil
+	inside   Path      // the rest of the path, inside the computed value
+	found    bool
 	repeated *Error
 	notUTF8  *Error
+}
+
+// Use says how surprising it is if no record has a field.
+type Use uint8
+
+// The uses of a field.
+const (
+	Needed   Use = iota // a key, count, weight or time
+	Tested              // an expression reads it, and may be waiting for a rare one
+	Optional            // records are not expected to have it
+)
+
+// Name is what a result calls the field's value.
+func (f *Field) Name() string {
+	if f.name != "" {
+		return f.name
+	}
+	return f.Path.Name()
+}
+
+// NameInFull makes results call the field by its whole path: source_ip for $source['ip'].
+func (f *Field) NameInFull() { f.name = f.Join("_") }
+
+// Found reports whether any record has had the field when it was asked for it.
+func (f *Field) Found() bool { return f.found }
+
+// IsComputed reports whether the field is a computed one, or lies inside one.
+func (f *Field) IsComputed() bool { return f.computed != nil }
+
+// route is one place in the body where a field may be: a slot that the Reader fills, and the path from there.
+type route struct {
+	slot     int
+	rest     Path
+	textOnly bool // the routes before it have looked inside a map
+}
+
+// computed is a field that is worked out from the record.
+type computed struct {
+	name    string
+	compute func(*Record) Value
+}
+
+// nameSet is a few names, which most other names are told from by their length alone.
+type nameSet struct {
+	names   []string
+	lengths uint64 // bit n%64 is set if a name has length n
+}
+
+func (s *nameSet) add(name string) (index int, isNew bool) {
+	if known := slices.Index(s.names, name); known >= 0 {
+		return known, false
+	}
+	s.names = append(s.names, name)
+	s.lengths |= 1 << (len(name) % 64)
+	return len(s.names) - 1, true
+}
+
+// index returns the name's place in the set, or -1.
+func (s *nameSet) index(name []byte) int {
+	if s.lengths&(1<<(uint(len(name))%64)) != 0 {
+		for i, known := range s.names {
+			if known == string(name) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// level is the keys that are wanted from one map.
+type level struct {
+	nameSet
+	keys []wantedKey // by the index of the name
+}
+
+type wantedKey struct {
+	slot   int
+	nested *level // nil if nothing is wanted from inside the value
 }
 
 // Fields is every field that one instance reads, so that a single pass over a
 // record finds them all. The zero value is ready.
 type Fields struct {
-	names   []string // top-level names, by slot
-	lengths uint64   // bit n%64 is set if a name has length n: most keys are ruled out by it
+	all      []*Field
+	computed []*computed
+	top      level
+	slots    int
+	inJSON   nameSet // every key that a path may look for in JSON text
+	opener   *Reader
 }
 
 // Parse adds the field that source spells.
@@ -29,15 +120,84 @@ func (fs *Fields) Parse(source string) (*Field, error) {
 
 // Add adds a field. All are added before the first record is read.
 func (fs *Fields) Add(source string, path Path) *Field {
-	name := path[0].Key
-	slot := slices.Index(fs.names, name)
-	if slot < 0 {
-		slot = len(fs.names)
-		fs.names = append(fs.names, name)
-		fs.lengths |= 1 << (len(name) % 64)
-	}
-	field := &Field{Path: path, Source: source, slot: slot}
+	field := &Field{Path: path, Source: source}
 	field.repeated = field.NewError("repeated_key", "occurs more than once; the last is used")
 	field.notUTF8 = field.NewError("invalid_utf8", "is not valid UTF-8; its bytes are used as they are")
+	fs.all = append(fs.all, field)
+	if path[0].Tag {
+		return field
+	}
+	fs.wantInJSON(path)
+	for key, rest := range path.firstKeys() {
+		if i := slices.Index(fs.ComputedNames(), key); i >= 0 {
+			field.computed, field.inside = fs.computed[i], rest
+			return field
+		}
+	}
+	for key, rest := range path.firstKeys() {
+		field.routes = append(field.routes, fs.routesFrom(key, rest)...)
+	}
 	return field
+}
+
+// routesFrom lets the Reader find a path's first two keys. It has to cross that map anyway.
+func (fs *Fields) routesFrom(key string, rest Path) (routes []route) {
+	outer := fs.want(&fs.top, key)
+	if len(rest) == 0 || rest[0].Index >= 0 {
+		return []route{{slot: outer.slot, rest: rest}}
+	}
+	outer.nested = cmp.Or(outer.nested, &level{})
+	for inner, after := range rest.firstKeys() {
+		routes = append(routes, route{slot: fs.want(outer.nested, inner).slot, rest: after})
+	}
+	return append(routes, route{slot: outer.slot, rest: rest, textOnly: true})
+}
+
+func (fs *Fields) want(in *level, key string) *wantedKey {
+	index, isNew := in.add(key)
+	if isNew {
+		in.keys = append(in.keys, wantedKey{slot: fs.slots})
+		fs.slots++
+	}
+	return &in.keys[index]
+}
+
+// wantInJSON notes each key that may follow the path's first one.
+func (fs *Fields) wantInJSON(path Path) {
+	for i, step := range path {
+		for start := range len(step.Key) + 1 {
+			if start == 0 && i > 0 || start > 0 && step.Dotted && step.Key[start-1] == '.' {
+				tail := Path{{Key: step.Key[start:], Dotted: step.Dotted}}
+				for key := range tail.firstKeys() {
+					fs.inJSON.add(key)
+				}
+			}
+		}
+	}
+}
+
+// Define adds a computed field, which the fields that are added later find under its name.
+// compute is called at most once for a record, and what it returns is copied.
+func (fs *Fields) Define(name string, compute func(*Record) Value) {
+	fs.computed = append(fs.computed, &computed{name, compute})
+}
+
+// ComputedNames returns the names that Define was given.
+func (fs *Fields) ComputedNames() (names []string) {
+	for _, c := range fs.computed {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// All returns the fields, in the order in which they were added.
+func (fs *Fields) All() []*Field { return fs.all }
+
+// Open reads an entry that was held, so that Get finds its fields as it did on arrival.
+// The entry needs its tag and group. The record borrows it, and is valid until the next Open.
+func (fs *Fields) Open(e *Entry) *Record {
+	if fs.opener == nil {
+		fs.opener = NewReader(fs)
+	}
+	return fs.opener.open(e)
 }

@@ -240,11 +240,11 @@ func FuzzPath(f *testing.F) {
 		var body any = true
 		respelled := ""
 		for _, step := range slices.Backward(field.Path) {
-			if step.Index > 100 || strings.Contains(step.Key, "']") || len(field.Path) > record.MaxDepth {
+			if step.Index > 100 || strings.Contains(step.Key, "']") || len(field.Path) > record.MaxDepth || step.Tag {
 				return
 			}
 			if step.Index < 0 {
-				body, respelled = map[string]any{step.Key: body}, "['"+step.Key+"']"+respelled
+				body, respelled = map[string]any{step.Key: body}, "['"+strings.ReplaceAll(step.Key, "'", "''")+"']"+respelled
 			} else {
 				body, respelled = append(make([]any, step.Index), body), "["+strconv.Itoa(step.Index)+"]"+respelled
 			}
@@ -254,7 +254,7 @@ func FuzzPath(f *testing.F) {
 		if r := recordtest.First(&fields, recordtest.Header+string(packed)); r.Malformed != nil || !r.Get(field).IsTrue() {
 			t.Fatalf("%v is not found in %x", field.Path, packed)
 		}
-		if again, err := record.ParsePath("$" + respelled); err != nil || !slices.Equal(again, field.Path) {
+		if again, err := record.ParsePath("$" + respelled); err != nil || again.Join("\n") != field.Join("\n") {
 			t.Fatalf("$%s is %v (%v), want %v", respelled, again, err, field.Path)
 		}
 	})

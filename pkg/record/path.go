@@ -2,6 +2,7 @@ package record
 
 import (
 	"errors"
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -10,17 +11,24 @@ import (
 type Step struct {
 	Key   string
 	Index int
+	// Dotted keys also find nested values: a.b is the key "a.b", or else b inside a.
+	Dotted bool
+	// Tag marks the first step of $TAG and $TAG[n].
+	Tag bool
 }
 
-// KeyStep returns the step into a map's key.
-func KeyStep(key string) Step { return Step{key, -1} }
+// KeyStep returns the step into exactly this key of a map.
+func KeyStep(key string) Step { return Step{Key: key, Index: -1} }
+
+// DottedStep returns the step into a key whose dots may also stand for nesting.
+func DottedStep(key string) Step { return Step{Key: key, Index: -1, Dotted: true} }
 
 // Path leads from a record's body to a value. Its first step is a key.
 type Path []Step
 
 var errPathSyntax = errors.New("not a field; write name, $name['key'][0] or $.name.key")
 
-// ParsePath reads a top-level name, Fluent Bit's $user['name'] and $items[0],
+// ParsePath reads name and user.name, Fluent Bit's $user['name'], $items[0] and $TAG[1],
 // or Fluentd's $.user.name and $['user']['name'].
 func ParsePath(source string) (Path, error) {
 	rest, isAccessor := strings.CutPrefix(source, "$")
@@ -28,12 +36,12 @@ func ParsePath(source string) (Path, error) {
 		return nil, errPathSyntax
 	}
 	if !isAccessor {
-		return Path{KeyStep(source)}, nil
+		return Path{DottedStep(source)}, nil
 	}
 	var path Path
 	if rest[0] != '.' && rest[0] != '[' {
 		name, _, _ := strings.Cut(rest, "[")
-		path, rest = Path{KeyStep(name)}, rest[len(name):]
+		path, rest = Path{DottedStep(name)}, rest[len(name):]
 	}
 	for rest != "" {
 		step, after, ok := cutStep(rest)
@@ -45,6 +53,7 @@ func ParsePath(source string) (Path, error) {
 	if path[0].Index >= 0 {
 		return nil, errPathSyntax
 	}
+	path[0].Tag = path[0] == DottedStep("TAG") && (len(path) == 1 || len(path) == 2 && path[1].Index >= 0)
 	return path, nil
 }
 
@@ -54,8 +63,9 @@ func cutStep(s string) (step Step, rest string, ok bool) {
 		end := 1 + strings.IndexAny(s[1:]+".", ".[")
 		return KeyStep(s[1:end]), s[end:], end > 1
 	case strings.HasPrefix(s, "['"), strings.HasPrefix(s, `["`):
-		key, rest, ok := strings.Cut(s[2:], s[1:2]+"]")
-		return KeyStep(key), rest, ok
+		quote := s[1:2]
+		key, rest, ok := strings.Cut(s[2:], quote+"]")
+		return KeyStep(strings.ReplaceAll(key, quote+quote, quote)), rest, ok // Fluent Bit doubles a quote in a key
 	case s[0] == '[':
 		digits, rest, ok := strings.Cut(s[1:], "]")
 		index, err := strconv.ParseUint(digits, 10, 31)
@@ -64,8 +74,8 @@ func cutStep(s string) (step Step, rest string, ok bool) {
 	return Step{}, "", false
 }
 
-// Name is what a result calls the path's value: the last key, with any indexes
-// after it, so $user['name'] is name and $items[0] is items_0.
+// Name is the path's last key, with any indexes after it, so $user['name'] is
+// name, $items[0] is items_0, and user.name is user.name.
 func (p Path) Name() string {
 	last := p[len(p)-1]
 	if last.Index < 0 {
@@ -74,37 +84,36 @@ func (p Path) Name() string {
 	return p[:len(p)-1].Name() + "_" + strconv.Itoa(last.Index)
 }
 
-// Lookup returns the value at the path, or nil if it is missing or null.
-func (p Path) Lookup(body Value) Value {
-	value, _ := p.follow(body)
-	return value
+// Join returns the path's keys and indexes with a separator between them.
+func (p Path) Join(separator string) string {
+	parts := make([]string, len(p))
+	for i, step := range p {
+		parts[i] = step.Key
+		if step.Index >= 0 {
+			parts[i] = strconv.Itoa(step.Index)
+		}
+	}
+	return strings.Join(parts, separator)
 }
 
-// follow also reports whether a key on the way was repeated. The last one
-// wins, as it does for Fluent Bit's own record accessor.
-func (p Path) follow(from Value) (value Value, repeated bool) {
-	for _, step := range p {
-		var found Value
-		if step.Index < 0 {
-			for key, candidate := range from.Pairs() {
-				if key.Is(step.Key) {
-					found, repeated = candidate, repeated || found != nil
-				}
-			}
-		} else {
-			remaining := step.Index
-			for item := range from.Items() {
-				remaining--
-				if remaining < 0 {
-					found = item
-					break
-				}
+// firstKeys yields each key that the path may start with, longest first, and the path from there on.
+func (p Path) firstKeys() iter.Seq2[string, Path] {
+	return func(yield func(string, Path) bool) {
+		key := p[0].Key
+		if !yield(key, p[1:]) || !p[0].Dotted {
+			return
+		}
+		for dot := len(key) - 1; dot >= 0; dot-- {
+			if key[dot] == '.' && !yield(key[:dot], append(Path{DottedStep(key[dot+1:])}, p[1:]...)) {
+				return
 			}
 		}
-		from = found
 	}
-	if from.Kind() == Missing {
-		return nil, repeated
-	}
-	return from, repeated
+}
+
+// Lookup returns the value at the path inside a plain value, or nil if it is missing or null.
+// A record's fields are read with Record.Get, which looks in more places.
+func (p Path) Lookup(from Value) Value {
+	var plain search
+	return plain.find(from, p)
 }

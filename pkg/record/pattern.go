@@ -33,3 +33,15 @@ func CompilePattern(source string) (Pattern, error) {
 	}
 	return func(text []byte) bool { return test(text, literal) }, nil
 }
+
+// CutSlashes turns /re/ and /re/i, as Fluent Bit's grep takes them, into RE2. It leaves any other text as it is.
+func CutSlashes(text string) (source string, found bool) {
+	inner, opened := strings.CutPrefix(text, "/")
+	if source, closed := strings.CutSuffix(inner, "/"); opened && closed && source != "" {
+		return source, true
+	}
+	if source, closed := strings.CutSuffix(inner, "/i"); opened && closed && source != "" {
+		return "(?i)" + source, true
+	}
+	return text, false
+}

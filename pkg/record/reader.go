@@ -1,6 +1,9 @@
 package record
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // blockSize is how many entries are read at once. It bounds a Reader's memory,
 // and lets reading be timed apart from processing without a clock for each record.
@@ -35,8 +38,7 @@ type Reader struct {
 	groupStart, groupEnd int
 	strayEnd             bool
 	block                []located
-	spans                []span    // len(fields.names) for each entry of block
-	keyLengths           [64]uint8 // of the last record, by the key's place from the end
+	spans                []span // fields.slots for each entry of block
 	record               Record
 }
 
@@ -51,7 +53,17 @@ func NewReader(fields *Fields) *Reader {
 // Reset starts on a chunk, which is borrowed until the next Reset.
 func (r *Reader) Reset(tag, chunk []byte) {
 	r.chunk, r.at, r.groupStart, r.groupEnd, r.strayEnd = chunk, 0, 0, 0, false
-	r.record = Record{Entry: Entry{Tag: tag}, chunk: chunk}
+	clear(r.record.derived[:cap(r.record.derived)])
+	r.record = Record{Entry: Entry{Tag: tag}, chunk: chunk, fields: r.fields, derived: r.record.derived, made: Reuse(r.record.made)}
+}
+
+// open reads a single entry.
+func (r *Reader) open(e *Entry) *Record {
+	r.Reset(e.Tag, e.Raw)
+	r.Read()
+	record := r.Record(0)
+	record.Group = e.Group
+	return record
 }
 
 // Done reports whether the whole chunk has been read.
@@ -59,14 +71,12 @@ func (r *Reader) Done() bool { return r.at == len(r.chunk) }
 
 // Read reads the next block of entries and returns how many there are.
 func (r *Reader) Read() int {
-	slots := len(r.fields.names)
+	slots := r.fields.slots
 	r.block, r.spans = r.block[:0], r.spans[:0]
 	for len(r.block) < blockSize && !r.Done() {
 		first := len(r.block) * slots
-		r.spans = r.spans[:first]
-		for range slots {
-			r.spans = append(r.spans, span{})
-		}
+		r.spans = slices.Grow(r.spans[:first], slots)[:first+slots]
+		clear(r.spans[first:])
 		r.readEntry(r.spans[first:])
 	}
 	return len(r.block)
@@ -74,9 +84,12 @@ func (r *Reader) Read() int {
 
 // Record returns entry i of the block. It is valid until the next call.
 func (r *Reader) Record(i int) *Record {
-	entry, record, slots := &r.block[i], &r.record, len(r.fields.names)
+	entry, record, slots := &r.block[i], &r.record, r.fields.slots
 	record.Raw, record.BodyAt = r.chunk[entry.start:entry.end], entry.body-entry.start
-	record.Group = r.group(entry.groupStart, entry.groupEnd)
+	group := r.group(entry.groupStart, entry.groupEnd)
+	sameGroup := len(group) > 0 && len(record.Group) > 0 && &group[0] == &record.Group[0]
+	record.Group, record.around.hasGroup, record.around.hasMetadata = group, record.around.hasGroup && sameGroup, false
+	record.derived, record.made = record.derived[:0], record.made[:0]
 	record.Malformed, record.Err, record.containers = entry.malformed, nil, entry.containers
 	record.spans = r.spans[i*slots : (i+1)*slots]
 	return record
@@ -117,7 +130,7 @@ func (r *Reader) readEntry(spans []span) {
 		entry.body, entry.malformed = body, ErrNotMap
 	default:
 		entry.body = body
-		entry.end, entry.containers = r.readBody(body, spans)
+		entry.end, entry.containers = readMap(r.chunk, body, &r.fields.top, spans)
 	}
 	if entry.malformed != nil {
 		entry.end, _ = skip(r.chunk, r.at)
@@ -142,8 +155,8 @@ func (r *Reader) readEntry(spans []span) {
 // readHeader returns where the body of the entry at b[at] starts, or -1, and
 // the seconds of its time if that is an extension.
 func readHeader(b []byte, at int) (body int, seconds uint32) {
-	if rest := b[at:]; len(rest) > 13 && hasUsualHeader(rest) && rest[12] == 0x80 {
-		return at + 13, binary.BigEndian.Uint32(rest[4:])
+	if rest := b[at:]; len(rest) > plainHeaderSize && hasUsualHeader(rest) && rest[12] == 0x80 {
+		return at + plainHeaderSize, binary.BigEndian.Uint32(rest[4:])
 	}
 	timeAt, items := head(b, at)
 	if items != 2 || kindOfLead[b[at]] != Array || timeAt == len(b) {
@@ -191,41 +204,33 @@ func isEventTime(v Value) bool {
 	return len(v) == typeAt+9 && v[typeAt] == 0
 }
 
-// readBody is the one pass over a record: it finds the end of the map at
-// chunk[at], or -1, and the wanted fields in it. Short keys and plain values,
-// which are nearly all, are handled without a call.
-func (r *Reader) readBody(at int, spans []span) (end, containers int) {
-	b, names, lengths := r.chunk, r.fields.names, r.fields.lengths
+// readMap is the one pass over a record: it finds the end of the map at b[at], or -1, and the
+// wanted keys in it. Short keys and plain values, which are nearly all, are handled without a call.
+func readMap(b []byte, at int, wanted *level, spans []span) (end, containers int) {
 	at, items := head(b, at)
 	containers = 1
 	for ; items > 0; items -= 2 {
 		if uint(at) >= uint(len(b)) {
 			return -1, 0
 		}
-		// Records mostly have the keys of the one before. Taking the length from
-		// there lets the processor run ahead, where reading it would make it wait.
-		expected := &r.keyLengths[uint(items)/2%uint(len(r.keyLengths))]
-		nameAt, valueAt := at+1, at+1+int(*expected)
-		switch lead := b[at]; {
-		case lead == 0xa0|*expected:
-		case lead&0xe0 == 0xa0:
-			*expected = lead & 0x1f
-			valueAt = nameAt + int(*expected)
-		default:
+		nameAt, valueAt := at+1, at+1+int(b[at]&0x1f)
+		if b[at]&0xe0 != 0xa0 {
 			var nested int
-			valueAt, nested = skip(b, at)
-			if valueAt < 0 {
-				return -1, 0
-			}
+			nameAt, valueAt, nested = readUnusualKey(b, at)
 			containers += nested
-			name, isText := Value(b[at:valueAt]).Text()
-			nameAt = valueAt - len(name)
-			if !isText {
-				nameAt = -1
-			}
 		}
 		if uint(valueAt) >= uint(len(b)) {
 			return -1, 0
+		}
+		var key *wantedKey
+		if nameAt >= 0 {
+			if i := wanted.index(b[nameAt:valueAt]); i >= 0 {
+				key = &wanted.keys[i]
+			}
+		}
+		repeated := key != nil && spans[key.slot].end != 0
+		if repeated && key.nested != nil {
+			key.nested.forget(spans)
 		}
 		switch lead := b[valueAt]; {
 		case lead&0xe0 == 0xa0:
@@ -236,24 +241,41 @@ func (r *Reader) readBody(at int, spans []span) (end, containers int) {
 			at = valueAt + 2 + int(b[valueAt+1])
 		default:
 			var nested int
-			at, nested = skip(b, valueAt)
+			if key != nil && key.nested != nil && kindOfLead[lead] == Map {
+				at, nested = readMap(b, valueAt, key.nested, spans)
+			} else {
+				at, nested = skip(b, valueAt)
+			}
 			if at < 0 {
 				return -1, 0
 			}
 			containers += nested
 		}
-		if lengths&(1<<(uint(valueAt-nameAt)%64)) == 0 || nameAt < 0 {
-			continue
-		}
-		for slot, name := range names {
-			if name == string(b[nameAt:valueAt]) {
-				spans[slot] = span{valueAt, at, spans[slot].end != 0}
-				break
-			}
+		if key != nil {
+			spans[key.slot] = span{valueAt, at, repeated || spans[key.slot].repeated}
 		}
 	}
 	if at > len(b) {
 		return -1, 0
 	}
 	return at, containers
+}
+
+// readUnusualKey reads a key that is no short text. nameAt is -1 if it is no text at all, and end is -1 if it is cut short.
+func readUnusualKey(b []byte, at int) (nameAt, end, containers int) {
+	end, containers = skip(b, at)
+	if end < 0 {
+		return -1, -1, 0
+	}
+	if name, isText := Value(b[at:end]).Text(); isText {
+		return end - len(name), end, 0
+	}
+	return -1, end, containers
+}
+
+// forget drops what was found in a map whose key has come again.
+func (l *level) forget(spans []span) {
+	for _, key := range l.keys {
+		spans[key.slot] = span{repeated: true}
+	}
 }

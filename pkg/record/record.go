@@ -5,7 +5,6 @@ package record
 import (
 	"encoding/binary"
 	"math"
-	"unicode/utf8"
 
 	"github.com/tinylib/msgp/msgp"
 )
@@ -72,6 +71,9 @@ func extensionTime(b []byte) int64 {
 // usualHeader starts [[time, …], …] with an extension time, as Fluent Bit writes it.
 const usualHeader = "\x92\x92\xd7\x00"
 
+// plainHeaderSize is the size of a usual header with empty metadata.
+const plainHeaderSize = 13
+
 func hasUsualHeader(b []byte) bool { return len(b) > 12 && string(b[:4]) == usualHeader }
 
 // AppendHeader starts an entry with the given Unix nanoseconds and no metadata.
@@ -111,6 +113,10 @@ type Record struct {
 	chunk      []byte
 	spans      []span
 	containers int
+	fields     *Fields
+	around     surroundings
+	derived    []derived
+	made       []byte // the values that are not in the chunk
 }
 
 // Note records an error, unless the record has one already.
@@ -118,41 +124,6 @@ func (r *Record) Note(invalid *Error) {
 	if r.Err == nil {
 		r.Err = invalid
 	}
-}
-
-// Get returns a field's value, or nil if it is missing or null.
-func (r *Record) Get(f *Field) Value {
-	found := r.spans[f.slot]
-	value, repeated := Value(r.chunk[found.start:found.end]), false
-	if len(f.Path) > 1 {
-		value, repeated = f.Path[1:].follow(value)
-	}
-	if repeated || found.repeated {
-		r.Note(f.repeated)
-	}
-	switch value.Kind() {
-	case Missing:
-		return nil
-	case Text:
-		if text, _ := value.Text(); !utf8.Valid(text) {
-			r.Note(f.notUTF8)
-		}
-	}
-	return value
-}
-
-// AppendKey appends the fields' values as key parts. missing is the index of
-// the first field that the record lacks, or -1.
-func (r *Record) AppendKey(key []byte, fields []*Field) (_ []byte, missing int) {
-	missing = -1
-	for i, field := range fields {
-		value := r.Get(field)
-		if value == nil && missing < 0 {
-			missing = i
-		}
-		key = value.AppendKey(key)
-	}
-	return key, missing
 }
 
 // DeeperThan reports whether the body nests more than limit containers, itself included.

@@ -124,3 +124,12 @@ func deeperThan(b []byte, at, limit int) (end int, deeper bool) {
 	}
 	return at, false
 }
+
+// skipValue is skip for bytes that are known to be well formed. It is inlined for short values.
+func skipValue(b []byte, at int) int {
+	if size := fixedSize[b[at]]; size != 0 {
+		return at + int(size)
+	}
+	end, _ := skip(b, at)
+	return end
+}

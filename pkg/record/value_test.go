@@ -88,7 +88,7 @@ func TestPaths(t *testing.T) {
 		{"a.b", "a.b", "1"}, {"$a.b", "a.b", "1"}, {"$['$x']", "$x", "5"},
 		{"$user['name']", "name", "ann"}, {"$.user.name", "name", "ann"}, {"$['user']['name']", "name", "ann"},
 		{`$user["it's"]`, "it's", "2"}, {"$items[0]", "items_0", "3"}, {"$.items[1].id", "id", "4"},
-		{"user.name", "user.name", ""}, {"$user['none']", "none", ""}, {"$items[2]", "items_2", ""},
+		{"user.name", "user.name", "ann"}, {"$user['none']", "none", ""}, {"$items[2]", "items_2", ""},
 		{"$user[0]", "user_0", ""}, {"$items['id']", "id", ""}, {"USER", "USER", ""},
 	} {
 		path, err := record.ParsePath(c.source)

@@ -1,0 +1,85 @@
+package record
+
+// search follows paths through values.
+type search struct {
+	// record lets a path lead into text that is a JSON object. It may be nil.
+	record *Record
+	// repeated says that a key on the way occurred twice. The last one wins, as it
+	// does for Fluent Bit's own record accessor.
+	repeated bool
+}
+
+// find returns the value at the path, or nil if it is missing or null.
+func (s *search) find(from Value, path Path) Value {
+	switch {
+	case from.Kind() == Missing:
+		return nil
+	case len(path) == 0:
+		return from
+	case path[0].Index >= 0:
+		return s.find(from.item(path[0].Index), path[1:])
+	}
+	return s.findKey(from, path[0].Key, path[0].Dotted, path[1:])
+}
+
+// findKey tries the whole key first and then, if it is dotted, ever shorter starts of it.
+func (s *search) findKey(from Value, key string, dotted bool, rest Path) Value {
+	if from.Kind() == Text && s.record != nil {
+		from = s.record.jsonObject(from)
+	}
+	for longest := len(key); longest >= 0; {
+		value, length := s.longestStart(from, key, longest, dotted)
+		switch {
+		case value == nil:
+			return nil
+		case length == len(key):
+			value = s.find(value, rest)
+		default:
+			value = s.findKey(value, key[length+1:], true, rest)
+		}
+		if value != nil {
+			return value
+		}
+		longest = length - 1
+	}
+	return nil
+}
+
+// longestStart finds the map's longest name, of at most longest bytes, that is
+// the key or, if the key is dotted, its start up to a dot.
+func (s *search) longestStart(from Value, key string, longest int, dotted bool) (found Value, length int) {
+	if from.Kind() != Map {
+		return nil, 0
+	}
+	at, items := head(from, 0)
+	for ; items > 0; items -= 2 {
+		valueAt := skipValue(from, at)
+		name, isText := from[at:valueAt].Text()
+		at = skipValue(from, valueAt)
+		n := len(name)
+		if n > longest || n < length || !isText || n < len(key) && (!dotted || key[n] != '.') || string(name) != key[:n] {
+			continue
+		}
+		s.repeated = s.repeated || found != nil && n == length
+		found, length = from[valueAt:at], n
+	}
+	return found, length
+}
+
+// member returns the value of exactly this key of a map, or nil.
+func (v Value) member(key string) Value {
+	var plain search
+	value, _ := plain.longestStart(v, key, len(key), false)
+	return value
+}
+
+// item returns an array's item, or nil.
+func (v Value) item(index int) Value {
+	for item := range v.Items() {
+		if index == 0 {
+			return item
+		}
+		index--
+	}
+	return nil
+}
