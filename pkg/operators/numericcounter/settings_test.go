@@ -32,7 +32,7 @@ func TestWrongOptionsStopTheStart(t *testing.T) {
 		valid + "quantiles 0.5 .50":              `p50 is asked for twice`,
 		valid + "group_by tag":                   `option group_by "tag": the result would have two fields called "tag"`,
 		valid + "group_by a_count":               `two fields called "a_count"`,
-		valid + "group_by $.x.max; summary true": `two fields called "max"`,
+		valid + "group_by max; summary true": `two fields called "max"`,
 	})
 	ot.Refuses(t, runner.Processor, Definition, map[string]string{valid: "move it to filters:"})
 }
