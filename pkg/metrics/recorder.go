@@ -17,6 +17,8 @@ import (
 // Settings says where a Recorder writes, and what.
 type Settings struct {
 	Dir, ID string
+	// Plugin, if it is set, is written to <id>.plugin for the report.
+	Plugin string
 	// MaxSize is the size at which the files are rotated. 0 is never.
 	MaxSize int
 	// Sample returns an instance's totals. Without it there are only user-defined counts.
@@ -94,7 +96,7 @@ func open(settings Settings, now time.Time) (*Recorder, error) {
 	r := &Recorder{settings: settings, next: now.Unix(), stop: make(chan struct{}), done: make(chan struct{})}
 	var all []Series
 	if settings.Sample != nil {
-		all = slices.Clone(Standard)
+		all = slices.Concat(Standard, Details)
 	}
 	for i, name := range settings.Matched {
 		all = append(all, Series{Suffix: "." + name, total: func(t *Totals) int64 { return t.Matched[i] }})
@@ -102,6 +104,13 @@ func open(settings Settings, now time.Time) (*Recorder, error) {
 	for _, series := range all {
 		if err := r.add(series); err != nil {
 			return nil, errors.Join(err, r.closeFiles())
+		}
+	}
+	if settings.Plugin != "" {
+		// On a full disk the instance still starts, as it does without its rows.
+		err := os.WriteFile(filepath.Join(settings.Dir, settings.ID+PluginSuffix), []byte(settings.Plugin+"\n"), 0o644)
+		if err != nil && settings.Failed != nil {
+			settings.Failed(err)
 		}
 	}
 	return r, nil

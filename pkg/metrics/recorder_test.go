@@ -80,6 +80,7 @@ func TestEveryFileHasItsBusyAndIdleRows(t *testing.T) {
 	r.totals = Totals{
 		In: 100, Out: 50, Used: 90, Passed: 40, Absorbed: 30, Dropped: 20, Evicted: 3, Errors: 4, Held: 17, Queued: 6,
 		Restored: 7, ReadTime: 1100, WorkTime: 2200, SendTime: 3300, Matched: []int64{8, 9},
+		PassedByKeep: 13, PassedByHash: 14, PassedByCount: 15, PassedByLimit: 16, MissingKey: 17, FailedHaving: 18, BytesIn: 19, BytesOut: 20,
 	}
 	r.writeThrough(100)
 	r.stopAt(101)
@@ -89,6 +90,8 @@ func TestEveryFileHasItsBusyAndIdleRows(t *testing.T) {
 		Held: "100,17 101,17", Queued: "100,6 101,6", Passed: "100,40 101,0", Absorbed: "100,30 101,0",
 		Dropped: "100,20 101,0", Evicted: "100,3 101,0", Errors: "100,4 101,0", Starts: "100,1 101,0",
 		Restored: "100,7 101,0", ".slow": "100,8 101,0", ".large": "100,9 101,0",
+		PassedByKeep: "100,13 101,0", PassedByHash: "100,14 101,0", PassedByCount: "100,15 101,0", PassedByLimit: "100,16 101,0",
+		MissingKey: "100,17 101,0", FailedHaving: "100,18 101,0", BytesIn: "100,19 101,0", BytesOut: "100,20 101,0",
 	}
 	wantFiles(t, dir, want)
 	if entries, err := os.ReadDir(dir); err != nil || len(entries) != len(want) {

@@ -61,6 +61,21 @@ const (
 	Restored   = ".RESTORED"
 )
 
+// The names of the Details files. Their hyphen keeps them apart from every user-defined metric.
+const (
+	PassedByKeep  = ".PASSED-KEEP"
+	PassedByHash  = ".PASSED-HASH"
+	PassedByCount = ".PASSED-COUNT"
+	PassedByLimit = ".PASSED-LIMIT"
+	MissingKey    = ".MISSING-KEY"
+	FailedHaving  = ".FAILED-HAVING"
+	BytesIn       = ".BYTES-IN"
+	BytesOut      = ".BYTES-OUT"
+)
+
+// PluginSuffix follows an instance's id in the name of the file whose one line is its plugin's name.
+const PluginSuffix = ".plugin"
+
 // Series is one of an instance's CSV files.
 type Series struct {
 	Suffix string
@@ -88,4 +103,16 @@ var Standard = []Series{
 	{Errors, Count, "", func(t *Totals) int64 { return t.Errors }},
 	{Starts, Count, "", func(*Totals) int64 { return 1 }},
 	{Restored, Count, "", func(t *Totals) int64 { return t.Restored }},
+}
+
+// Details is the further series of every instance, which a folder from Weir 0.1.0 lacks.
+var Details = []Series{
+	{PassedByKeep, Count, "", func(t *Totals) int64 { return t.PassedByKeep }},
+	{PassedByHash, Count, "", func(t *Totals) int64 { return t.PassedByHash }},
+	{PassedByCount, Count, "", func(t *Totals) int64 { return t.PassedByCount }},
+	{PassedByLimit, Count, "", func(t *Totals) int64 { return t.PassedByLimit }},
+	{MissingKey, Count, "", func(t *Totals) int64 { return t.MissingKey }},
+	{FailedHaving, Count, "", func(t *Totals) int64 { return t.FailedHaving }},
+	{BytesIn, Count, "", func(t *Totals) int64 { return t.BytesIn }},
+	{BytesOut, Count, "", func(t *Totals) int64 { return t.BytesOut }},
 }

@@ -33,6 +33,13 @@ func (in *Instance) charts() (charts []chart) {
 		charts = append(charts,
 			in.chart("Load", "share of a core", linearScale(peakOf(shares), 0.0001, percent), shares),
 			in.chart("Time a record", "time (log scale)", logScale(leastOf(times), peakOf(times), nanoseconds), times))
+		if len(in.Bytes) > 0 {
+			counts("Bytes", "bytes a second", in.Bytes...)
+		}
+		// The page has colours for three lines.
+		for reasons := range slices.Chunk(in.Reasons, 3) {
+			counts("Reasons", "count a second", reasons...)
+		}
 		if in.Held.peak+in.Queued.peak > 0 {
 			counts("Waiting", "records", in.Held, in.Queued)
 		}

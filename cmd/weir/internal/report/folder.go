@@ -41,6 +41,7 @@ func Read(dir string) (*Report, error) {
 // listing is the files that one id has.
 type listing struct {
 	standard bool
+	details  []string // the suffixes of those of metrics.Details
 	metrics  []string // the suffixes of the user-defined ones
 }
 
@@ -60,6 +61,8 @@ func (r *Report) list() (map[string]listing, error) {
 		switch {
 		case suffix == metrics.Rate || suffix == metrics.Exec:
 			continue // a_source.RATE.csv may be a's or a_source's, so only the other files name an id
+		case metrics.CheckName(id) == nil && isDetail(suffix):
+			files.details = append(files.details, suffix)
 		case metrics.CheckName(id) != nil || metrics.CheckName(name) != nil:
 			r.Notes = append(r.Notes, fmt.Sprintf("%q is not named <id>.<NAME>.csv, and is left out", filepath.Join(r.Dir, entry.Name())))
 			continue
@@ -77,6 +80,11 @@ func (r *Report) readInstance(id string, files listing) error {
 	var all []metrics.Series
 	if files.standard {
 		all = slices.Clone(metrics.Standard)
+	}
+	for _, series := range metrics.Details {
+		if files.standard && slices.Contains(files.details, series.Suffix) {
+			all = append(all, series)
+		}
 	}
 	for _, suffix := range files.metrics {
 		all = append(all, metrics.Series{Suffix: suffix})
@@ -98,7 +106,10 @@ func (r *Report) readInstance(id string, files listing) error {
 	if len(t.keys) > 0 {
 		t.align()
 		r.Notes = append(r.Notes, t.notes()...)
-		r.Instances = append(r.Instances, summarise(id, t, files))
+		r.Notes = append(r.Notes, lateDetails(id, t)...)
+		in := summarise(id, t, files)
+		in.Plugin = r.pluginOf(id)
+		r.Instances = append(r.Instances, in)
 	}
 	return nil
 }

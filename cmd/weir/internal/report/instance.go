@@ -13,6 +13,8 @@ const saturated = 0.8
 // Instance is the summary of one id's files. One that has only counts from Go code has only Metrics.
 type Instance struct {
 	ID string
+	// Plugin is empty if the folder does not say.
+	Plugin string
 	span
 	// Metrics is the user-defined counts.
 	Metrics []*Trace
@@ -22,6 +24,8 @@ type Instance struct {
 	Evicted, Errors           *Trace
 	Held, Queued              *Trace
 	Restarts                  *Trace
+	// Bytes is in and out, and Reasons those that applied. Files of Weir 0.1.0 have neither.
+	Bytes, Reasons []*Trace
 	// Stages is the source, the operator and the sink.
 	Stages []Stage
 	// Busy is the share of a core that the stages take together.
@@ -44,6 +48,7 @@ func summarise(id string, t *table, files listing) *Instance {
 		keys := t.columns[metrics.In].keys
 		in.span, in.Running = span{slices.Min(keys).second(), slices.Max(keys).second()}, int64(len(keys))
 		in.addCounts(t)
+		in.addDetails(t)
 		in.addStages(t)
 		in.Balance = checkBalance(t)
 	}

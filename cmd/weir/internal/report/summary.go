@@ -74,6 +74,12 @@ func (in *Instance) sections() (sections []section) {
 			in.timeSection(),
 		}
 	}
+	if len(in.Reasons) > 0 {
+		sections = append(sections, countSection([]string{"Reasons", "total", "mean/s", "peak/s"}, in.Reasons...))
+	}
+	if len(in.Bytes) > 0 {
+		sections = append(sections, countSection([]string{"Bytes", "total", "mean/s", "peak/s"}, in.Bytes...))
+	}
 	if len(in.Metrics) > 0 {
 		sections = append(sections, countSection([]string{"User-defined", "total", "mean/s", "peak/s"}, in.Metrics...))
 	}

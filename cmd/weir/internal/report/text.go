@@ -22,7 +22,7 @@ func (r *Report) Text() string {
 
 func (in *Instance) text() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s\n", in.ID, in.period())
+	fmt.Fprintf(&text, "%s: %s\n", in.Title(), in.period())
 	for _, f := range in.findings() {
 		fmt.Fprintf(&text, "  %-9s %s\n", f.Topic, f.Text)
 	}
