@@ -1,0 +1,161 @@
+package functions
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"unicode/utf8"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+const (
+	mask = "<*>"
+	// A longer text is read at both ends only, since the cause often follows a large payload.
+	headBytes, tailBytes = 16 << 10, 2 << 10
+	// maxPattern bounds the result, which becomes a key or a label.
+	maxPattern = 512
+	ellipsis   = " ... "
+)
+
+// AppendPattern appends text with its variable parts replaced by <*>. Where a word may be either
+// a value or a part of the message, it stays: two messages that share a pattern hide the rarer one.
+func AppendPattern(dst, text []byte) []byte {
+	start := len(dst)
+	text = bytes.TrimSpace(text)
+	if len(text) <= headBytes+tailBytes {
+		dst = appendMasked(dst, text)
+	} else {
+		head, tail := ends(text)
+		dst = append(appendMasked(dst, head), ellipsis...)
+		dst = appendMasked(dst, tail)
+	}
+	if len(dst)-start > maxPattern {
+		dst = shorten(dst, start)
+	}
+	return dst
+}
+
+// ends returns the start and the end of a long text, without the words that the cuts divide.
+func ends(text []byte) (head, tail []byte) {
+	head, tail = text[:headBytes], text[len(text)-tailBytes:]
+	for len(head) > 0 && partOfWord(head[len(head)-1]) {
+		head = head[:len(head)-1]
+	}
+	for len(tail) > 0 && partOfWord(tail[0]) {
+		tail = tail[1:]
+	}
+	if len(head) == 0 {
+		head = text[:headBytes]
+	}
+	return bytes.TrimSpace(head), bytes.TrimSpace(tail)
+}
+
+func partOfWord(c byte) bool { return classes[c]&inWord != 0 || c >= utf8.RuneSelf }
+
+// shorten replaces the end of the pattern at dst[start:] by a hash, so long patterns stay distinct.
+func shorten(dst []byte, start int) []byte {
+	var sum [8]byte
+	binary.BigEndian.PutUint64(sum[:], xxhash.Sum64(dst[start:]))
+	end := start + maxPattern - len(ellipsis) - hex.EncodedLen(len(sum))
+	for end > start && !utf8.RuneStart(dst[end]) {
+		end--
+	}
+	return hex.AppendEncode(append(dst[:end], ellipsis...), sum[:])
+}
+
+// masker copies a text to out, and leaves parts of it out. It copies only when it must.
+type masker struct {
+	text    []byte
+	out     []byte
+	copied  int // text[:copied] is dealt with
+	maskEnd int // len(out) after the last mask, or -1
+}
+
+func appendMasked(dst, text []byte) []byte {
+	m := masker{text: text, out: dst, maskEnd: -1}
+	for i := 0; i < len(text); {
+		c := text[i]
+		facts := classes[c]
+		if facts&startsWord == 0 {
+			if c > ' ' || c == ' ' && i+1 < len(text) && text[i+1] > ' ' {
+				i++
+			} else {
+				i = m.blank(i)
+			}
+			continue
+		}
+		start := i
+		var inner class
+		for i++; i < len(text) && classes[text[i]]&inWord != 0; i++ {
+			inner |= classes[text[i]]
+		}
+		// Most words are plain lower case, and stand before another word.
+		const plain = inWord | startsWord | lower | notHex
+		if facts|inner == plain && i+1 < len(text) && text[i] == ' ' && classes[text[i+1]]&startsWord != 0 &&
+			m.copied+1 != start && (i-start != len("user") || c != 'u') {
+			i++
+			continue
+		}
+		i = m.word(start, i, facts|inner, inner)
+	}
+	return append(m.out, text[m.copied:]...)
+}
+
+// blank turns the white space at i into one space and drops colour codes. It returns their end.
+func (m *masker) blank(i int) int {
+	start, spaced := i, false
+	for i < len(m.text) && m.text[i] <= ' ' {
+		if m.text[i] == 0x1b && m.byteAt(i+1) == '[' {
+			for i += 2; i < len(m.text) && m.text[i] < '@'; {
+				i++
+			}
+		} else {
+			spaced = true
+		}
+		i = min(i+1, len(m.text))
+	}
+	m.out = append(m.out, m.text[m.copied:start]...)
+	if spaced {
+		m.out = append(m.out, ' ')
+	}
+	m.copied = i
+	return i
+}
+
+// mask replaces text[start:end], and returns end. A run of masks becomes one.
+func (m *masker) mask(start, end int) int {
+	if m.followsMask(start) {
+		m.out = m.out[:m.maskEnd]
+	} else {
+		m.out = append(m.out, m.text[m.copied:start]...)
+		m.out = append(m.out, mask...)
+		m.maskEnd = len(m.out)
+	}
+	m.copied = end
+	return end
+}
+
+// followsMask reports whether only a few separators lie between the last mask and text[start].
+func (m *masker) followsMask(start int) bool {
+	const maxGap = 3
+	if m.maskEnd < 0 || len(m.out)-m.maskEnd+start-m.copied > maxGap {
+		return false
+	}
+	joins := joinsMasks
+	for _, c := range m.out[m.maskEnd:] {
+		joins &= classes[c]
+	}
+	for _, c := range m.text[m.copied:start] {
+		joins &= classes[c]
+	}
+	return joins != 0
+}
+
+// byteAt returns 0 outside the text.
+func (m *masker) byteAt(i int) byte {
+	if uint(i) < uint(len(m.text)) {
+		return m.text[i]
+	}
+	return 0
+}
