@@ -33,15 +33,16 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func (c *console) printf(format string, args ...any) {
+// Printf writes one message.
+func (c *console) Printf(format string, args ...any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.erase()
 	fmt.Fprintf(c.out, "weir: "+format+"\n", args...)
 }
 
-// progress shows how much of a file has been read, once it has taken a moment.
-func (c *console) progress(name string, read, size int64) {
+// Progress shows how much of a file has been read, once it has taken a moment.
+func (c *console) Progress(name string, read, size int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.showsProgress && size > 0 && time.Since(c.shown) >= progressEvery {
@@ -84,4 +85,12 @@ func (s screen) Write(lines []byte) (int, error) {
 	s.erase()
 	s.shown = time.Now() // results that flow are progress enough
 	return s.stdout.Write(lines)
+}
+
+// write writes text that is no message, such as a table.
+func (c *console) write(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+	fmt.Fprint(c.out, text)
 }

@@ -3,26 +3,39 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"weir/cmd/weir/internal/logfile"
 )
 
-// runTick is how often time passes for the plugins.
-const runTick = 50 * time.Millisecond
+const (
+	defaultTag = "log"
+	// runTick is how often time passes for the plugins.
+	runTick = 50 * time.Millisecond
+)
 
 func runCommand() *cobra.Command {
-	flags := &runFlags{tag: "log"}
+	flags := &runFlags{format: logfile.JSON}
 	cmd := &cobra.Command{
-		Use:   "run -F PLUGIN [-p OPTION=VALUE]... [FILE]...",
-		Short: "Try plugins on a log file",
-		Long: `Read JSON Lines from the files, or from stdin, and print one record a line.
+		Use:   "run {-c CONFIG | -F PLUGIN [-p OPTION=VALUE]...}... [FILE]...",
+		Short: "Try plugins or a configuration on a log file",
+		Long: `Read the files, or stdin, run the plugins on them, and print one record a line.
+A file whose name ends in .gz is unpacked. With -c, the configuration's
+store_file, journal and stats_dir are never touched.
+
 The exit status is 1 if a line or a file could not be read, and 2 for wrong usage.`,
-		Example:               `  weir run -F sampling -p interval=10 -F count_window -p size=5 app.jsonl`,
+		Example: `  weir run -F sampling -p interval=10 -F count_window -p size=5 app.jsonl
+  weir run -c /etc/fluent-bit/fluent-bit.yaml --time-field time app.jsonl.gz
+  weir run --format text -F sampling -p interval=100 -p 'keep=log contains "ERROR"' app.log`,
 		DisableFlagsInUseLine: true,
 		Args:                  flags.takeArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -34,28 +47,53 @@ The exit status is 1 if a line or a file could not be read, and 2 for wrong usag
 }
 
 func run(flags *runFlags, stdin io.Reader, stdout io.Writer, messages *console) error {
+	err := flags.addConfiguration(messages)
+	if err != nil {
+		return usageError{err}
+	}
 	plugins, err := startChain(flags, messages.clearOf(stdout), messages)
 	if err != nil {
 		return usageError{err}
 	}
-	defer plugins.close()
 
 	// Ctrl-C is a stop like any other, so what is held comes out.
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	input := readFiles(interrupted, flags.files, stdin, messages)
-	err = pump(interrupted, input, plugins, []byte(flags.tag))
+	input := logfile.Read(interrupted, flags.files, flags.format, stdin, messages)
+	err = pump(interrupted, input, plugins, cmp.Or(flags.tag, defaultTag))
 	stop()
 	messages.endProgress()
 	err = cmp.Or(err, plugins.stop())
-	if err == nil && input.failed.Load() {
+	plugins.close()
+	if flags.summary {
+		messages.write(summaryText(plugins.summaries()))
+	}
+	if err == nil && input.Failed() {
 		return errReported
 	}
 	return err
 }
 
+// addConfiguration puts the filters of -c before those of -F.
+func (f *runFlags) addConfiguration(messages *console) error {
+	if f.configFile == "" {
+		return nil
+	}
+	found, err := readTrial(f.configFile, f.tag)
+	if err != nil {
+		return err
+	}
+	for _, note := range found.notes {
+		messages.Printf("%s", note)
+	}
+	f.tag, f.filters = found.tag, append(found.filters, f.filters...)
+	if len(f.filters) == 0 {
+		return fmt.Errorf("%s has no Weir filter or processor to run", f.configFile)
+	}
+	return nil
+}
+
 // pump feeds the plugins until the input ends, and ticks them meanwhile.
-func pump(interrupted context.Context, input *lineInput, plugins *chain, tag []byte) (err error) {
+func pump(interrupted context.Context, input *logfile.Reader, plugins *chain, tag string) (err error) {
 	ticker := time.NewTicker(runTick)
 	defer ticker.Stop()
 	for idle := true; err == nil; {
@@ -63,16 +101,21 @@ func pump(interrupted context.Context, input *lineInput, plugins *chain, tag []b
 		case <-interrupted.Done():
 			return nil
 		case <-ticker.C:
-			err, idle = plugins.tick(idle && input.mayWait.Load()), true
-		case piece, more := <-input.pieces:
+			err = plugins.tick(idle && input.MayWait())
+			idle = true
+		case piece, more := <-input.Pieces:
 			if !more {
 				return nil
 			}
-			err, idle = plugins.feed(0, tag, piece.chunk), false
-			if piece.endsFile {
-				err = cmp.Or(err, plugins.endDocument(tag))
-			}
+			idle = false
+			err = plugins.take(fileTag(tag, piece.File), piece.Chunk, piece.EndsFile)
 		}
 	}
 	return err
+}
+
+// fileTag puts the file's path in place of a *, with dots for its slashes, as the tail input does.
+func fileTag(tag, file string) []byte {
+	path := strings.ReplaceAll(strings.TrimLeft(filepath.Clean(file), "./"), "/", ".")
+	return []byte(strings.Replace(tag, "*", path, 1))
 }

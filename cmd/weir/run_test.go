@@ -1,16 +1,11 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
 )
 
 type outcome struct {
@@ -45,11 +40,7 @@ func numberedLines(count int) string {
 }
 
 func fileOf(t *testing.T, content string) string {
-	path := filepath.Join(t.TempDir(), "in.jsonl")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return writeFile(t, filepath.Join(t.TempDir(), "in.jsonl"), content)
 }
 
 var passAll = []string{"run", "-F", "sampling", "-p", "interval=1"}
@@ -73,27 +64,6 @@ func TestEachFileIsADocument(t *testing.T) {
 			`{"complete":false,"reason":"document","duration":0,"recs":[{"n":3}]}`+"\n")
 }
 
-func TestInputAsEditorsSaveItGivesTheSameResult(t *testing.T) {
-	const clean = `{"b":"é","a":[1.5,9007199254740993]}` + "\n{}\n"
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, input := range []string{
-		clean, "\ufeff" + clean, utf16, strings.TrimSpace(clean), strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", " \n\n\t"),
-	} {
-		weir("", append(passAll, fileOf(t, input))...).want(t, exitOK, clean)
-	}
-}
-
-func TestBadLinesAreReportedAndTheRestIsProcessed(t *testing.T) {
-	deep := strings.Repeat("[", 200) + strings.Repeat("]", 200)
-	weir("{\"n\":1}\n\n{oops\n"+deep+"\n"+strings.Repeat("x", longestLine+1)+"\n{\"n\":2} x\n{\"n\":3}", passAll...).want(t, exitInput, "{\"n\":1}\n{\"n\":3}\n",
-		"stdin:3: not JSON", "stdin:4: nested more than 128 deep", "stdin:5: longer than 64 MB", "stdin:6: not JSON")
-	weir(strings.Repeat("x\n", 25), passAll...).want(t, exitInput, "", "stdin:20: not JSON", "5 more lines were skipped")
-	weir("", append(passAll, "absent.jsonl", fileOf(t, "{}"))...).want(t, exitInput, "{}\n", "absent.jsonl: no such file")
-}
-
 func TestJSONThatIsNoObjectGoesOnWithAWarning(t *testing.T) {
 	weir("\"text\"\n[1]\n", "run", "-F", "sampling", "-p", "interval=5").want(t, exitOK, "\"text\"\n[1]\n", "body is not a map")
 }
@@ -112,23 +82,6 @@ func TestWrongUsage(t *testing.T) {
 	} {
 		weir("", args...).want(t, exitUsage, "", message)
 	}
-}
-
-func TestResultsComeWhileAPipeIsOpenAndSilent(t *testing.T) {
-	stdin, feed := io.Pipe()
-	results, stdout := io.Pipe()
-	done := make(chan int)
-	go func() {
-		done <- command([]string{"run", "-F", "transaction", "-p", "group_by=n", "-p", "timeout=10ms"}, stdin, stdout, io.Discard)
-	}()
-	fmt.Fprint(feed, "{\"n\":1}\n{\"n\":") // a line that is not yet whole holds nothing back
-	giveUp := time.AfterFunc(time.Minute, func() { stdout.Close() })
-	defer giveUp.Stop()
-	if line, err := bufio.NewReader(results).ReadString('\n'); line != `{"complete":true,"duration":0,"recs":[{"n":1}]}`+"\n" {
-		t.Errorf("got %q, %v", line, err)
-	}
-	feed.Close()
-	<-done
 }
 
 func TestStateAndStatisticsLastFromRunToRun(t *testing.T) {
@@ -151,11 +104,16 @@ func TestProgressIsErasedByAMessageAndShownOnlyOnATerminal(t *testing.T) {
 	var screen strings.Builder
 	messages := newConsole(&screen)
 	messages.shown = time.Time{}
-	messages.progress("a.jsonl", 1, 4<<20)
+	messages.Progress("a.jsonl", 1, 4<<20)
 	messages.showsProgress = true
-	messages.progress("a.jsonl", 1<<20, 4<<20)
-	messages.printf("hello")
+	messages.Progress("a.jsonl", 1<<20, 4<<20)
+	messages.Printf("hello")
 	if want := eraseLine + `"a.jsonl": 25% of 4 MB` + eraseLine + "weir: hello\n"; screen.String() != want {
 		t.Errorf("got %q", screen.String())
 	}
+}
+
+func TestAMatchThatFitsNothingIsAWarning(t *testing.T) {
+	weir("{}", append(passAll, "-m", "web.*")...).want(t, exitOK, "{}\n", `sampling_0: match "web.*" fits no tag that came, such as ["log"]`)
+	weir("", append(passAll, "-m", "web.*")...).want(t, exitOK, "")
 }

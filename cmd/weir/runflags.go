@@ -2,42 +2,52 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"weir/cmd/weir/internal/logfile"
 	"weir/pkg/config"
-	"weir/pkg/runner"
 )
 
 // runFlags is the command line of weir run.
 type runFlags struct {
-	filters  []filterFlags
-	tag      string
-	withTags bool
-	files    []string
-}
-
-type filterFlags struct {
-	request runner.Request
-	match   string
+	configFile            string
+	filters               []*filter
+	tag                   string
+	format                logfile.Format
+	timeField, timeFormat string
+	withTags, resultsOnly bool
+	summary               bool
+	files                 []string
 }
 
 // bind declares the flags. Each -p and -m is applied as it is met, to the last -F.
 func (f *runFlags) bind(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.SortFlags = false
+	set.FuncP("config", "c", "run the Weir filters of a Fluent Bit configuration `FILE`", f.setConfig)
 	set.FuncP("filter", "F", "add a `PLUGIN` to the chain", f.addFilter)
 	set.FuncP("prop", "p", "set `OPTION=VALUE` on the last plugin (see weir help PLUGIN)", f.addProperty)
 	set.FuncP("match", "m", "the `PATTERN` of tags that the last plugin takes (default *)",
 		func(pattern string) error { return f.addProperty("match=" + pattern) })
-	set.FuncP("tag", "t", "the `TAG` of the input (default log)", f.setTag)
+	set.FuncP("tag", "t", "the `TAG` of the input (default log, or the configuration's)", f.setTag)
+	set.Func("format", "the input's `FORMAT`: jsonl, text or cri (default jsonl)", f.setFormat)
+	set.StringVar(&f.timeField, "time-field", "", "the `FIELD` with the event time, for plugins without a time_field")
+	set.StringVar(&f.timeFormat, "time-format", "", "the strptime `FORMAT` of --time-field (default RFC 3339 or epoch)")
 	set.BoolVarP(&f.withTags, "with-tags", "T", false, `print {"tag":…,"time":…,"record":…}`)
+	set.BoolVar(&f.resultsOnly, "results-only", false, "leave out the input records that only pass through")
+	set.BoolVar(&f.summary, "summary", false, "end with a table for each plugin (default on a terminal)")
 
+	completeFlag(cmd, "config", cobra.FixedCompletions([]string{"conf", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt))
 	completeFlag(cmd, "filter", cobra.FixedCompletions(pluginNames(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "format", cobra.FixedCompletions(logfile.Formats, cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "prop", f.completeOption)
-	completeFlag(cmd, "match", cobra.NoFileCompletions)
-	completeFlag(cmd, "tag", cobra.NoFileCompletions)
+	for _, flag := range []string{"match", "tag", "time-field", "time-format"} {
+		completeFlag(cmd, flag, cobra.NoFileCompletions)
+	}
 }
 
 func (f *runFlags) completeOption(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -45,18 +55,32 @@ func (f *runFlags) completeOption(*cobra.Command, []string, string) ([]cobra.Com
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	last := f.filters[len(f.filters)-1]
-	return optionCompletions(last.request.Definition), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+	return optionCompletions(last.definition), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }
 
 // takeArguments checks the command line as a whole.
-func (f *runFlags) takeArguments(_ *cobra.Command, files []string) error {
-	if len(f.filters) == 0 {
-		return errors.New("name at least one plugin with -F")
+func (f *runFlags) takeArguments(cmd *cobra.Command, files []string) error {
+	if len(f.filters) == 0 && f.configFile == "" {
+		return errors.New("name at least one plugin with -F, or a configuration with -c")
+	}
+	if f.timeFormat != "" && f.timeField == "" {
+		return errors.New("--time-format needs --time-field")
+	}
+	if !cmd.Flags().Changed("summary") {
+		f.summary = isTerminal(cmd.ErrOrStderr())
 	}
 	f.files = files
 	if len(files) == 0 {
-		f.files = []string{stdinName}
+		f.files = []string{logfile.Stdin}
 	}
+	return nil
+}
+
+func (f *runFlags) setConfig(path string) error {
+	if path == "" || f.configFile != "" {
+		return errors.New("name one configuration")
+	}
+	f.configFile = path
 	return nil
 }
 
@@ -67,15 +91,18 @@ func (f *runFlags) setTag(tag string) error {
 	return config.Tag(&f.tag).Set([]string{tag})
 }
 
+func (f *runFlags) setFormat(name string) error {
+	name = strings.ToLower(name)
+	if !slices.Contains(logfile.Formats, name) {
+		return fmt.Errorf("the formats are %s", strings.Join(logfile.Formats, ", "))
+	}
+	f.format = logfile.Format(name)
+	return nil
+}
+
 func (f *runFlags) addFilter(name string) error {
 	definition, err := findPlugin(name)
-	request := runner.Request{Definition: definition, Form: runner.Offline}
-	for _, earlier := range f.filters {
-		if earlier.request.Definition.Name == definition.Name {
-			request.Ordinal++
-		}
-	}
-	f.filters = append(f.filters, filterFlags{request, "*"})
+	f.filters = append(f.filters, &filter{definition: definition})
 	return err
 }
 
@@ -87,13 +114,5 @@ func (f *runFlags) addProperty(text string) error {
 	if len(f.filters) == 0 {
 		return errors.New("put it after the -F that it belongs to")
 	}
-	switch last := &f.filters[len(f.filters)-1]; config.Canonical(key) {
-	case "match":
-		last.match = value
-	case "alias":
-		last.request.Alias = value
-	default:
-		last.request.Properties = append(last.request.Properties, config.Property{Key: key, Value: value})
-	}
-	return nil
+	return f.filters[len(f.filters)-1].set(key, value)
 }

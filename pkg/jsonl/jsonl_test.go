@@ -2,6 +2,7 @@ package jsonl_test
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -114,4 +115,33 @@ func TestAnyValueGivesOneLineOfValidJSON(t *testing.T) {
 			t.Fatalf("%q", line)
 		}
 	})
+}
+
+func TestTheDecoderTakesExactlyWhatIsJSON(t *testing.T) {
+	var decoder jsonl.Decoder
+	pieces := []string{`{`, `}`, `[`, `]`, `,`, `:`, `"a"`, `"a":`, `"\u00e9\n"`, `"\x"`, `1`, `-`, `.5`, `true`, `null`, ` `, `{"a":1}`}
+	operatortest.Check(t, func(t *rapid.T) {
+		line := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 7).Draw(t, "pieces"), "")
+		packed, err := decoder.AppendValue([]byte(recordtest.Header), []byte(line))
+		if (err == nil) != json.Valid([]byte(line)) {
+			t.Fatalf("%s gives %v", line, err)
+		}
+		var want, got any
+		if json.Unmarshal([]byte(line), &want) != nil {
+			return
+		}
+		err = json.Unmarshal([]byte(encode(string(packed))), &got)
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s became %v, %v", line, got, err)
+		}
+	})
+}
+
+func TestDecodingAllocatesNothing(t *testing.T) {
+	var decoder jsonl.Decoder
+	line, packed := []byte(`{"a":"x\ny","b":[1,2.5,null],"c":{"d":true}}`), make([]byte, 0, 100)
+	allocations := testing.AllocsPerRun(10, func() { _, _ = decoder.AppendValue(packed, line) })
+	if allocations > 0 {
+		t.Errorf("%v allocations for a line", allocations)
+	}
 }

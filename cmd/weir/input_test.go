@@ -1,0 +1,167 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"weir/cmd/weir/internal/logfile"
+)
+
+// asEditorsSaveIt returns the same lines with other endings, encodings and blank lines.
+func asEditorsSaveIt(t *testing.T, clean string) []string {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return []string{
+		clean, "\ufeff" + clean, utf16, strings.TrimSuffix(clean, "\n"),
+		strings.ReplaceAll(clean, "\n", "\r\n"), "\n \n" + strings.ReplaceAll(clean, "\n", "\n\t\n"),
+	}
+}
+
+const criLines = `2026-01-15T09:00:00.5Z stdout P hel
+2026-01-15T09:00:01Z stderr F  two  spaces
+2026-01-15T11:00:02+02:00 stdout F lo
+2026-01-15T09:00:03Z stdout F
+2026-01-15T09:00:04Z stdout P cut
+`
+
+func TestEachLayoutGivesItsRecords(t *testing.T) {
+	const two = `{"b":"é","a":[1.5,9007199254740993]}` + "\n{}\n"
+	for name, c := range map[string]struct{ format, input, want string }{
+		"lines":            {"jsonl", two, two},
+		"an array":         {"jsonl", `[{"b":"é","a":[1.5,9007199254740993]}, {}]` + "\n", two},
+		"an array a line":  {"jsonl", `[{"b":"é","a":[1.5,9007199254740993]}]` + "\n[]\n[{}]\n", two},
+		"a pretty array":   {"jsonl", "[\n  {\n    \"b\": \"é\",\n    \"a\": [\n1.5,\n9007199254740993\n]\n  },\n  {}\n]\n", two},
+		"pretty objects":   {"jsonl", "{\n\"b\": \"é\",\n\"a\": [1.5, 9007199254740993]\n}\n{\n}\n", two},
+		"a wrapped object": {"jsonl", "{ \"b\": \"é\"\n, \"a\": [1.5, 9007199254740993] }\n{}\n", two},
+		"an empty array":   {"jsonl", "[]\n", ""},
+		"text":             {"TEXT", " a \"b\"\n{}\n", `{"log":" a \"b\""}` + "\n" + `{"log":"{}"}` + "\n"},
+		"a container's log": {"cri", criLines, `{"time":"2026-01-15T09:00:01Z","stream":"stderr","_p":"F","log":" two  spaces"}
+{"time":"2026-01-15T09:00:00.5Z","stream":"stdout","_p":"P","log":"hello"}
+{"time":"2026-01-15T09:00:03Z","stream":"stdout","_p":"F","log":""}
+{"time":"2026-01-15T09:00:04Z","stream":"stdout","_p":"P","log":"cut"}
+`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, input := range asEditorsSaveIt(t, c.input) {
+				weir(input, append(passAll, "--format", c.format)...).want(t, exitOK, c.want)
+			}
+			weir("", append(passAll, "--format", c.format, gzipFile(t, c.input))...).want(t, exitOK, c.want)
+		})
+	}
+}
+
+func gzipped(text string) string {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	fmt.Fprint(writer, text)
+	writer.Close()
+	return packed.String()
+}
+
+func gzipFile(t *testing.T, content string) string {
+	return writeFile(t, filepath.Join(t.TempDir(), "in.GZ"), gzipped(content))
+}
+
+func writeFile(t *testing.T, path, content string) string {
+	err := os.MkdirAll(filepath.Dir(path), 0o700)
+	if err == nil {
+		err = os.WriteFile(path, []byte(content), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestLargeInputsCrossPieces(t *testing.T) {
+	lines := numberedLines(100_000) + `{"long":"` + strings.Repeat("x", 1<<20) + "\"}\n{}\n"
+	array := "[" + strings.ReplaceAll(strings.TrimSpace(lines), "\n", ",") + "]"
+	for _, input := range []string{lines, array} {
+		got := weir("", append(passAll, fileOf(t, input))...)
+		if got.status != exitOK || got.stdout != lines {
+			t.Errorf("status %d, %d bytes of %d\n%s", got.status, len(got.stdout), len(lines), got.stderr)
+		}
+	}
+}
+
+func TestACRIRecordHasItsOwnTimestamp(t *testing.T) {
+	got := weir(criLines, append(passAll, "--format=cri", "-T")...)
+	if !strings.HasPrefix(got.stdout, `{"tag":"log","time":1768467601.000000000,`) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFileOfAnotherFormatGetsOneMessage(t *testing.T) {
+	for _, c := range []struct{ format, input, advice string }{
+		{"jsonl", strings.Repeat(criLines, 10), "--format cri"},
+		{"jsonl", strings.Repeat(`10.0.0.1 - - [15/Jan/2026:09:00:00 +0000] "GET / HTTP/1.1" 200 5`+"\n", 50), "--format text"},
+		{"jsonl", strings.Repeat("[Thu Jan 15 09:00:00 2026] [error] oops\n", 50), "--format text"},
+		{"jsonl", strings.Repeat("{'a': 1}\n", 50), "--format text"},
+		{"jsonl", gzipped(numberedLines(5000)), "ends in .gz"},
+		{"jsonl", "PK\x03\x04\n\x00\n", "is not text"},
+		{"cri", numberedLines(50), "--format jsonl"},
+		{"cri", "a\nb\n", "--format text"},
+	} {
+		got := weir(c.input, append(passAll, "--format", c.format)...)
+		if got.status != exitInput || strings.Count(got.stderr, "\n") != 1 || !strings.Contains(got.stderr, c.advice) {
+			t.Errorf("%.30q: want %q, got status %d and %s", c.input, c.advice, got.status, got.stderr)
+		}
+	}
+}
+
+func TestBadLinesAreReportedAndTheRestIsProcessed(t *testing.T) {
+	deep := strings.Repeat("[", 200) + strings.Repeat("]", 200)
+	weir("{\"n\":1}\n\n{oops\n"+deep+"\n"+strings.Repeat("x", logfile.LongestRecord+1)+"\n{\"n\":2} x\n{\"n\":3}", passAll...).
+		want(t, exitInput, "{\"n\":1}\n{\"n\":3}\n",
+			"stdin:3: not JSON", "stdin:4: nested more than 128 deep", "stdin:5: longer than 64 MB", "stdin:6: not JSON")
+	weir("{}\n"+strings.Repeat("x\n", 25), passAll...).want(t, exitInput, "{}\n", "stdin:21: not JSON", "5 more lines were skipped")
+	weir("Starting\nup\n{}\n", passAll...).want(t, exitInput, "{}\n", "stdin:1: not JSON", "1 more line")
+	weir("{\"a\":\n{}\n{}\n", passAll...).want(t, exitInput, "{}\n{}\n", "stdin:1: not JSON: the value is cut short")
+	weir("", append(passAll, "absent.jsonl", fileOf(t, "{}"))...).want(t, exitInput, "{}\n", "absent.jsonl: no such file")
+}
+
+func TestADamagedFileGivesWhatCameBeforeTheDamage(t *testing.T) {
+	weir("[\n{},\n{\n\"a\": oops\n},\n{}\n]\n", passAll...).want(t, exitInput, "{}\n", "stdin:4: not JSON", "the rest of the file is skipped")
+	weir("[\n{},\n", passAll...).want(t, exitInput, "{}\n", "cut short")
+	weir("[\n{},\n{\"a\":1e999},\n{}]", passAll...).want(t, exitInput, "{}\n{}\n", "stdin:3: a number is too large")
+	weir("[{},\n{\"a\":\""+strings.Repeat("x", 2*logfile.LongestRecord), passAll...).want(t, exitInput, "{}\n", "longer than 64 MB")
+
+	packed := gzipped("{}\n")
+	cut := writeFile(t, filepath.Join(t.TempDir(), "cut.gz"), packed[:len(packed)-4])
+	weir("", append(passAll, cut)...).want(t, exitInput, "{}\n", "cut.gz: unexpected EOF")
+	plain := writeFile(t, filepath.Join(t.TempDir(), "plain.gz"), numberedLines(9))
+	weir("", append(passAll, plain)...).want(t, exitInput, "", "no gzip file")
+}
+
+func TestResultsComeWhileAPipeIsOpenAndSilent(t *testing.T) {
+	// A record that is not yet whole holds nothing back.
+	for _, start := range []string{"{\"n\":1}\n{\"n\":", "{\n \"n\": 1\n}\n{", `[{"n":1},`} {
+		stdin, feed := io.Pipe()
+		results, stdout := io.Pipe()
+		done := make(chan int)
+		go func() {
+			done <- command([]string{"run", "-F", "transaction", "-p", "group_by=n", "-p", "timeout=10ms"}, stdin, stdout, io.Discard)
+		}()
+		fmt.Fprint(feed, start)
+		giveUp := time.AfterFunc(time.Minute, func() { stdout.Close() })
+		line, err := bufio.NewReader(results).ReadString('\n')
+		if line != `{"complete":true,"duration":0,"recs":[{"n":1}]}`+"\n" {
+			t.Errorf("%q gave %q, %v", start, line, err)
+		}
+		giveUp.Stop()
+		feed.Close()
+		<-done
+	}
+}

@@ -1,0 +1,91 @@
+// Package flbconfig reads the pipeline of a Fluent Bit configuration, classic or YAML.
+package flbconfig
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"weir/pkg/config"
+)
+
+// File is a configuration with everything that it includes.
+type File struct {
+	Inputs, Filters, Outputs []*Plugin
+
+	variables map[string]string
+	read      []os.FileInfo
+}
+
+// Plugin is one input, filter, processor or output. Its values still have their variables.
+type Plugin struct {
+	// Place is the file and line where it begins.
+	Place      string
+	Properties []config.Property
+	// Blocks names the keys whose value is a YAML mapping, such as a processor's condition.
+	Blocks []string
+	// Processors are those for logs.
+	Processors []*Plugin
+}
+
+// Value returns the last value of a key, or "".
+func (p *Plugin) Value(key string) string {
+	for _, property := range slices.Backward(p.Properties) {
+		if strings.EqualFold(property.Key, key) {
+			return property.Value
+		}
+	}
+	return ""
+}
+
+// Read reads a configuration. As in Fluent Bit, the name's ending decides the format.
+func Read(path string) (*File, error) {
+	f := &File{variables: map[string]string{}}
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".yaml", ".yml":
+		return f, f.readYAML(path)
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		target = path // reading it reports the error
+	}
+	return f, f.readClassic(path, filepath.Dir(target))
+}
+
+// load returns a file's text. Fluent Bit refuses to read a file twice, which also ends any loop of includes.
+func (f *File) load(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(f.read, func(earlier os.FileInfo) bool { return os.SameFile(earlier, info) }) {
+		return nil, fmt.Errorf("%s is included twice", path)
+	}
+	f.read = append(f.read, info)
+	text, err := os.ReadFile(path)
+	return bytes.TrimPrefix(text, []byte("\ufeff")), err
+}
+
+// include reads each file that a pattern names. A relative pattern starts at the folder.
+func include(pattern, folder string, read func(path string) error) error {
+	if !filepath.IsAbs(pattern) {
+		pattern = filepath.Join(folder, pattern)
+	}
+	if !strings.Contains(pattern, "*") {
+		return read(pattern)
+	}
+	paths, err := filepath.Glob(pattern)
+	if err != nil || len(paths) == 0 {
+		return fmt.Errorf("no file matches %s", pattern)
+	}
+	for _, path := range paths {
+		err := read(path)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
