@@ -11,6 +11,10 @@ type Budget struct {
 	MaxKeys, MaxBytes int
 	Keys, Bytes       int
 
+	// Recalls counts the times that an entry which is in the journal was used.
+	// A result that was made meanwhile may have records that only the journal had.
+	Recalls uint64
+
 	buffers    int // the part of Bytes that is keys and Data
 	spare      [classCount][][]byte
 	spareBytes int

@@ -12,6 +12,8 @@ type Held struct {
 	record.Entry
 	EventTime int64
 	framed    []byte
+	owner     *journaled
+	offset    int // in the owner's Data
 }
 
 // A held record is its event time, four lengths and a flag, then its tag,
@@ -40,7 +42,12 @@ func (t *Table[T]) Hold(e *Entry[T], r *record.Entry, eventTime int64, settled b
 func (h *Held) Settled() bool { return h.framed[heldFlagAt] != 0 }
 
 // Settle notes that the record's fate is decided.
-func (h *Held) Settle() { h.framed[heldFlagAt] = 1 }
+func (h *Held) Settle() {
+	if !h.Settled() {
+		h.owner.changeFrom(h.offset + heldFlagAt)
+		h.framed[heldFlagAt] = 1
+	}
+}
 
 // read sets h to the first record of data, and returns the rest.
 func (h *Held) read(data []byte) (rest []byte) {
@@ -57,8 +64,9 @@ func (h *Held) read(data []byte) (rest []byte) {
 // Records yields the records that Hold put in the entry, in order.
 func (e *Entry[T]) Records() iter.Seq[Held] {
 	return func(yield func(Held) bool) {
-		var held Held
+		held := Held{owner: &e.journaled}
 		for rest := e.Data; len(rest) > 0; {
+			held.offset = len(e.Data) - len(rest)
 			rest = held.read(rest)
 			if !yield(held) {
 				return
@@ -69,19 +77,28 @@ func (e *Entry[T]) Records() iter.Seq[Held] {
 
 // Retain keeps only the records for which keep, which is given their places, is true.
 func (t *Table[T]) Retain(e *Entry[T], keep func(place int, held Held) bool) {
-	kept, place := e.Data[:0], 0
+	front, end, place := 0, 0, 0 // what is kept is Data[front:end]
 	for held := range e.Records() {
-		if keep(place, held) {
-			kept = append(kept, held.framed...)
+		size := len(held.framed)
+		switch stays := keep(place, held); {
+		case stays && end < held.offset:
+			t.Rewrite(e, end)
+			end += copy(e.Data[end:], held.framed)
+		case stays:
+			end += size
+		case front == end:
+			front += size
+			end = front
 		}
 		place++
 	}
-	e.Data = kept
-	t.Shrink(e)
+	e.Data = e.Data[:end]
+	t.DropFront(e, front)
 }
 
 // First returns the first record that Hold put in the entry, and the Data after it.
 func (e *Entry[T]) First() (held Held, rest []byte) {
+	held.owner = &e.journaled
 	rest = held.read(e.Data)
 	return held, rest
 }

@@ -30,6 +30,8 @@ type EntryImage struct {
 	Serial  int64
 	Numbers []int64
 	Data    []byte
+	// Bins has a list for each Bins of the entry's Value.
+	Bins [][]Bin `codec:"-"`
 }
 
 // Reserve empties the image and readies memory for the next copy. It writes to
@@ -73,6 +75,10 @@ type Codec struct {
 	unread    []int64
 	table     int
 	failed    bool
+	// bins is an entry's lists: those saved so far, or those still to be restored.
+	bins [][]Bin
+	// changes is set while the journal is being written, in place of an image.
+	changes *Changes
 }
 
 // Save fills the image with what describe shows.
@@ -150,22 +156,27 @@ func Length[T any](c *Codec, items *[]T) {
 
 // State encodes or decodes the table, calling describe for each entry's Value.
 func (t *Table[T]) State(c *Codec, describe func(*Entry[T])) {
-	if c.restoring {
+	switch {
+	case c.restoring:
 		t.restore(c, describe)
-	} else {
-		t.save(c.image, describe)
+	case c.changes != nil:
+		t.writeChanges(c.changes, describe)
+	default:
+		t.save(c, describe)
 	}
 }
 
-func (t *Table[T]) save(im *Image, describe func(*Entry[T])) {
+func (t *Table[T]) save(c *Codec, describe func(*Entry[T])) {
+	im := c.image
 	own, first := im.Numbers, len(im.entries)
 	im.Numbers = im.numbers
-	for e := t.LeastUsed(); e != nil; e = e.links[byUse].newer {
+	for e := t.oldest[byUse]; e != nil; e = e.links[byUse].newer {
 		start := len(im.Numbers)
+		c.bins = nil
 		describe(e)
 		im.entries = append(im.entries, EntryImage{
 			Key: im.Copy(e.key), Touched: e.Touched, Born: e.Born, Serial: e.serial,
-			Numbers: im.Numbers[start:], Data: im.Copy(e.Data),
+			Numbers: im.Numbers[start:], Data: im.Copy(e.Data), Bins: c.bins,
 		})
 	}
 	im.Tables = append(im.Tables, im.entries[first:])
@@ -186,9 +197,10 @@ func (t *Table[T]) restore(c *Codec, describe func(*Entry[T])) {
 		}
 		e := t.Insert(saved.Key, saved.Touched)
 		t.Append(e, saved.Data)
-		e.Born, e.serial, c.unread = saved.Born, saved.Serial, saved.Numbers
+		e.Born, e.serial = saved.Born, saved.Serial
+		c.unread, c.bins = saved.Numbers, saved.Bins
 		describe(e)
-		c.Require(len(c.unread) == 0)
+		c.Require(len(c.unread) == 0 && len(c.bins) == 0)
 		restored = append(restored, e)
 	}
 	slices.SortFunc(restored, func(a, b *Entry[T]) int { return cmp.Compare(a.serial, b.serial) })

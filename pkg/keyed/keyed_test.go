@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -29,11 +30,13 @@ type machine struct {
 	byUse, byAge []*group
 	now          time.Duration
 	image        keyed.Image
+	journal      *operatortest.Journal
 }
 
 func (m *machine) newTable() {
 	m.budget = &keyed.Budget{MaxBytes: 16 << 10}
 	m.table = keyed.NewTable[int](m.budget)
+	m.journal = new(operatortest.Journal)
 }
 
 func without(groups []*group, g *group) []*group {
@@ -46,7 +49,11 @@ func (m *machine) pick(t *rapid.T) (*group, *keyed.Entry[int]) {
 	}
 	m.now += time.Duration(rapid.IntRange(0, 1).Draw(t, "pause"))
 	g := m.byAge[rapid.IntRange(0, len(m.byAge)-1).Draw(t, "group")]
-	return g, m.table.Find([]byte(g.key))
+	e := m.table.Find([]byte(g.key))
+	if string(e.Key()) != g.key {
+		t.Fatalf("finding %q gave %q", g.key, e.Key())
+	}
+	return g, e
 }
 
 func (m *machine) Insert(t *rapid.T) {
@@ -95,6 +102,33 @@ func (m *machine) Shorten(t *rapid.T) {
 	m.table.Shrink(e)
 }
 
+func (m *machine) AppendMuch(t *rapid.T) {
+	g, e := m.pick(t)
+	var data []byte
+	for i := range rapid.Int64Range(1000, 3000).Draw(t, "numbers") {
+		data = strconv.AppendInt(data, i, 10)
+	}
+	g.data += string(data)
+	m.table.Append(e, data)
+}
+
+func (m *machine) DropFront(t *rapid.T) {
+	g, e := m.pick(t)
+	length := rapid.IntRange(0, len(g.data)).Draw(t, "length")
+	g.data = g.data[length:]
+	m.table.DropFront(e, length)
+}
+
+func (m *machine) Overwrite(t *rapid.T) {
+	g, e := m.pick(t)
+	offset := rapid.IntRange(0, len(g.data)).Draw(t, "offset")
+	m.table.Rewrite(e, offset)
+	copy(e.Data[offset:], "new")
+	g.data = string(e.Data)
+}
+
+func (m *machine) WriteJournal(t *rapid.T) { m.journal.Check(t, m.budget, m.state) }
+
 func (m *machine) Charge(t *rapid.T) {
 	g, e := m.pick(t)
 	g.charged = rapid.IntRange(0, 500).Draw(t, "size")
@@ -132,16 +166,16 @@ func (m *machine) Restart(t *rapid.T) {
 }
 
 func (m *machine) Check(t *rapid.T) {
-	entries := slices.Collect(m.table.All())
+	entries := slices.Collect(m.table.View())
 	if len(entries) != len(m.byAge) || m.table.Len() != len(entries) || m.budget.Keys != len(entries) {
 		t.Fatalf("%d entries, Len %d, %d keys charged; want %d", len(entries), m.table.Len(), m.budget.Keys, len(m.byAge))
 	}
 	keyBytes, otherBytes, quietAt := 0, 0, keyed.Never
 	for i, e := range entries {
-		if got := (group{string(e.Key()), string(e.Data), e.Touched, e.Born, e.Value}); got != *m.byAge[i] || m.table.Find(e.Key()) != e {
+		if got := (group{string(e.Key()), string(e.Data), e.Touched, e.Born, e.Value}); got != *m.byAge[i] {
 			t.Fatalf("number %d by age is %+v, want %+v", i, got, *m.byAge[i])
 		}
-		keyBytes, otherBytes = keyBytes+m.table.Cost(len(e.Key())), otherBytes+cap(e.Data)+e.Value
+		keyBytes, otherBytes = keyBytes+m.table.Cost(len(e.Key())), otherBytes+keyed.BufferOf(e)+e.Value
 		quietAt = min(quietAt, e.Touched+6)
 	}
 	if m.table.KeyBytes() != keyBytes || m.budget.Bytes != keyBytes+otherBytes {
@@ -157,6 +191,7 @@ func TestTableAgreesWithAModel(t *testing.T) {
 		m := new(machine)
 		m.newTable()
 		t.Repeat(rapid.StateMachineActions(m))
+		m.WriteJournal(t)
 		m.Restart(t)
 	})
 }

@@ -1,6 +1,11 @@
 // Package keyed is the bounded per-key state that all four operators share.
 // A table keeps its entries in order of use and of age, so finding what is due
 // or what to evict costs the same however much is held.
+//
+// A table also tells the journal what has changed. Every entry that it hands
+// out or is given counts as changed, so an operator has only two rules to keep:
+// call Changed for an entry that it reaches by a pointer of its own, and call
+// Rewrite before it overwrites bytes of Data.
 package keyed
 
 import (
@@ -20,12 +25,16 @@ type Entry[T any] struct {
 
 	// Touched is when the entry was last used, and Born when it was inserted or renewed.
 	Touched, Born time.Duration
-	// Data is the group's bytes. It may be shortened freely, and grows only by Table.Grow.
+	// Data is the group's bytes. Its end may be cut off freely. It grows only by
+	// Table.Grow, and loses its front only by Table.DropFront.
 	Data  []byte
 	Value T
 
-	serial  int64 // orders entries of equal Born
+	serial  int64 // its place in order of age
+	used    int64 // its place in order of use
 	charged int   // what Value holds outside the entry
+	skipped int   // the bytes of Data's buffer that lie before Data
+	journaled
 }
 
 // Key returns the entry's key, borrowed from it.
@@ -51,6 +60,7 @@ type Table[T any] struct {
 	newest   [2]*Entry[T]
 	spare    *Entry[T]
 	spares   int
+	tracking[T]
 }
 
 const fewestBuckets = 16
@@ -79,6 +89,7 @@ func (t *Table[T]) Find(key []byte) *Entry[T] {
 	hash := maphash.Bytes(t.seed, key)
 	for e := *t.bucket(hash); e != nil; e = e.chain {
 		if e.hash == hash && bytes.Equal(e.key, key) {
+			t.Changed(e)
 			return e
 		}
 	}
@@ -102,7 +113,8 @@ func (t *Table[T]) Insert(key []byte, now time.Duration) *Entry[T] {
 	t.budget.Keys++
 	t.budget.Bytes += t.overhead()
 	e.hash, e.key = maphash.Bytes(t.seed, key), append(t.budget.take(len(key)), key...)
-	e.Touched, e.Born, e.serial = now, now, t.serial
+	e.Touched, e.Born, e.serial, e.used = now, now, t.serial, t.serial
+	t.Changed(e)
 	bucket := t.bucket(e.hash)
 	e.chain, *bucket = *bucket, e
 	t.link(e, byUse)
@@ -112,7 +124,7 @@ func (t *Table[T]) Insert(key []byte, now time.Duration) *Entry[T] {
 
 func (t *Table[T]) rehash(size int) {
 	t.buckets = make([]*Entry[T], size)
-	for e := range t.All() {
+	for e := range t.View() {
 		bucket := t.bucket(e.hash)
 		e.chain, *bucket = *bucket, e
 	}
@@ -125,6 +137,7 @@ func (t *Table[T]) Remove(e *Entry[T]) {
 		at = &(*at).chain
 	}
 	*at = e.chain
+	t.forget(e)
 	t.unlink(e, byUse)
 	t.unlink(e, byAge)
 	t.length--
@@ -132,7 +145,7 @@ func (t *Table[T]) Remove(e *Entry[T]) {
 	t.budget.Keys--
 	t.budget.Bytes -= t.overhead() + e.charged
 	t.budget.give(e.key)
-	t.budget.give(e.Data)
+	t.budget.give(e.buffer())
 	*e = Entry[T]{}
 	if t.spares*t.overhead() < t.budget.MaxBytes/spareShare {
 		e.chain, t.spare, t.spares = t.spare, e, t.spares+1
@@ -142,7 +155,10 @@ func (t *Table[T]) Remove(e *Entry[T]) {
 // Touch makes the entry the most recently used.
 func (t *Table[T]) Touch(e *Entry[T], now time.Duration) {
 	e.Touched = now
+	t.Changed(e)
 	if t.newest[byUse] != e {
+		t.serial++
+		e.used = t.serial
 		t.unlink(e, byUse)
 		t.link(e, byUse)
 	}
@@ -152,18 +168,21 @@ func (t *Table[T]) Touch(e *Entry[T], now time.Duration) {
 func (t *Table[T]) Renew(e *Entry[T], now time.Duration) {
 	t.serial++
 	e.Born, e.serial = now, t.serial
-	t.unlink(e, byAge)
-	t.link(e, byAge)
+	t.Changed(e)
+	if t.newest[byAge] != e { // else a compaction that had come to it would end without it
+		t.unlink(e, byAge)
+		t.link(e, byAge)
+	}
 }
 
 // LeastUsed returns the entry that has gone longest without a Touch, or nil.
-func (t *Table[T]) LeastUsed() *Entry[T] { return t.oldest[byUse] }
+func (t *Table[T]) LeastUsed() *Entry[T] { return t.handOut(t.oldest[byUse]) }
 
 // LastUsed returns the entry that was touched last, or nil.
-func (t *Table[T]) LastUsed() *Entry[T] { return t.newest[byUse] }
+func (t *Table[T]) LastUsed() *Entry[T] { return t.handOut(t.newest[byUse]) }
 
 // Oldest returns the entry that was inserted or renewed first, or nil.
-func (t *Table[T]) Oldest() *Entry[T] { return t.oldest[byAge] }
+func (t *Table[T]) Oldest() *Entry[T] { return t.handOut(t.oldest[byAge]) }
 
 // Never is later than any time that is due.
 const Never = time.Duration(1<<63 - 1)
@@ -174,14 +193,15 @@ func (t *Table[T]) QuietAt(limit time.Duration) time.Duration {
 	if t.length == 0 || limit == 0 {
 		return Never
 	}
-	return t.LeastUsed().Touched + limit + 1
+	return t.oldest[byUse].Touched + limit + 1
 }
 
 // All yields the entries, oldest first. The one yielded may be removed.
 func (t *Table[T]) All() iter.Seq[*Entry[T]] {
 	return func(yield func(*Entry[T]) bool) {
-		for e := t.Oldest(); e != nil; {
+		for e := t.oldest[byAge]; e != nil; {
 			next := e.links[byAge].newer
+			t.Changed(e)
 			if !yield(e) {
 				return
 			}
@@ -190,43 +210,20 @@ func (t *Table[T]) All() iter.Seq[*Entry[T]] {
 	}
 }
 
-// Grow makes room to append n bytes to the entry's Data.
-func (t *Table[T]) Grow(e *Entry[T], n int) {
-	needed := len(e.Data) + n
-	if needed <= cap(e.Data) {
-		return
+// View yields the entries, oldest first, to be read only. Unlike All, it costs the journal nothing.
+func (t *Table[T]) View() iter.Seq[*Entry[T]] {
+	return func(yield func(*Entry[T]) bool) {
+		for e := t.oldest[byAge]; e != nil; e = e.links[byAge].newer {
+			if !yield(e) {
+				return
+			}
+		}
 	}
-	// While memory is plentiful, a group that grows gets room to grow further, which saves copies.
-	if len(e.Data) > 0 && t.budget.Bytes+5*needed < t.budget.MaxBytes/2 {
-		needed *= 3
-	}
-	t.moveData(e, needed)
-}
-
-// Shrink gives back the entry's buffer if its Data has become much shorter.
-func (t *Table[T]) Shrink(e *Entry[T]) {
-	if len(e.Data) < cap(e.Data)/4 {
-		t.moveData(e, len(e.Data))
-	}
-}
-
-func (t *Table[T]) moveData(e *Entry[T], size int) {
-	old := e.Data
-	e.Data = nil
-	if size > 0 {
-		e.Data = append(t.budget.take(size), old...)
-	}
-	t.budget.give(old)
-}
-
-// Append adds bytes to the entry's Data.
-func (t *Table[T]) Append(e *Entry[T], data []byte) {
-	t.Grow(e, len(data))
-	e.Data = append(e.Data, data...)
 }
 
 // Charge sets how many bytes the entry's Value holds outside the entry.
 func (t *Table[T]) Charge(e *Entry[T], size int) {
+	t.Changed(e)
 	t.budget.Bytes += size - e.charged
 	e.charged = size
 }
@@ -243,6 +240,9 @@ func (t *Table[T]) link(e *Entry[T], order int) {
 
 func (t *Table[T]) unlink(e *Entry[T], order int) {
 	older, newer := e.links[order].older, e.links[order].newer
+	if order == byAge && e == t.copying {
+		t.copying, t.copied = newer, 0
+	}
 	if older == nil {
 		t.oldest[order] = newer
 	} else {

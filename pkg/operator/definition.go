@@ -15,6 +15,8 @@ type Definition struct {
 	Summary string
 	// NewSettings returns empty settings, whose options add the fields they name to fields.
 	NewSettings func(fields *record.Fields) Settings
+	// Migrations has one step for each release that changed what State describes, oldest first.
+	Migrations []Migration
 }
 
 var defined []Definition

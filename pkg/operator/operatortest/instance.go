@@ -31,10 +31,11 @@ type T interface {
 // Instance is a running operator, and what has left it.
 type Instance struct {
 	*runner.Runner
-	t       T
-	request runner.Request
-	elapsed atomic.Int64 // the saver reads the clock from its own goroutine
-	outputs []Output
+	t        T
+	request  runner.Request
+	elapsed  atomic.Int64 // the saver reads the clock from its own goroutine
+	outputs  []Output
+	follower *follower // if the journal's view of the state is being checked
 
 	logging  sync.Mutex
 	problems []string
@@ -129,6 +130,9 @@ func (in *Instance) send(batch *runner.Batch) error {
 func (in *Instance) deliver() {
 	for in.check(in.Deliver(in.send)); in.QueuedBytes() > 0; in.check(in.Deliver(in.send)) {
 		runtime.Gosched()
+	}
+	if in.follower != nil {
+		in.follower.check(in.t)
 	}
 	if totals := in.Totals(); !balances(totals) {
 		in.t.Fatalf("the records do not balance: %+v", totals)

@@ -50,7 +50,7 @@ func CheckModel(t *testing.T, definition operator.Definition, draw func(*Options
 
 		var first string
 		for _, way := range []func(*rapid.T, *Instance, []step){oneByOne, inChunks, withRestarts} {
-			in := StartAs(t, form, definition, options.text)
+			in := startFollowed(t, form, definition, options.text)
 			way(t, in, steps)
 			in.Freeze(end - in.Now())
 			in.Stop()
@@ -92,6 +92,7 @@ func inChunks(t *rapid.T, in *Instance, steps []step) {
 // withRestarts leaves the instance with no store_file in use, so that its stop delivers.
 func withRestarts(t *rapid.T, in *Instance, steps []step) {
 	t.Log("with restarts")
+	in.unfollow()
 	store := request(in.request.Definition, in.request.Form, StoreOption(t)).Properties
 	in.request.Properties = append(in.request.Properties, store...)
 	in.Restart(0)
