@@ -37,7 +37,7 @@ func (f *filter) check(config *C.weir_config) (err error) {
 	if err != nil {
 		return err
 	}
-	form, filters, place := runner.Processor, []filterConfig{describeFilter(f.instance)}, 0
+	form, filters, place := runner.OutputProcessor, []filterConfig{describeFilter(f.instance)}, 0
 	if f.instance.parent_processor == nil {
 		f.head, err = f.engine.filterListHead(f.instance)
 		if err != nil {
@@ -70,12 +70,11 @@ func (f *filter) start(config *C.weir_config) (err error) {
 	f.plan.ID = f.request.ID()
 	f.log = newLogger("filter", f.plan.ID, runner.Level(max(0, f.instance.log_level)))
 	f.handle = cgo.NewHandle(f)
-	f.plan.HostFlush = time.Duration(float64(f.engine.state.flush) * float64(time.Second))
 	f.runner, err = f.log.start(f.plan)
 	if err == nil && f.head != nil {
 		f.widenLaterEmitters()
 		f.input, err = newPrivateInput(f)
-		f.pressure = newPressure(f.plan.QueueLimit, f.plan.HostFlush)
+		f.pressure = newPressure(f.plan.QueueLimit, time.Second)
 	}
 	if err != nil {
 		f.close()

@@ -3,6 +3,7 @@ package operator
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"weir/pkg/config"
 	"weir/pkg/keyed"
@@ -44,8 +45,12 @@ type Settings interface {
 
 // Traits is what the runner must know about checked settings.
 type Traits struct {
-	// InPlace operators only pass, change or drop the current record, so they can be processors.
+	// InPlace operators only pass, change or drop the current record, so they can be an output's processors.
 	InPlace bool
+	// KeepsInput operators let every record go on at once and unchanged.
+	KeepsInput bool
+	// NeedsOrder operators are wrong if chunks reach them out of order.
+	NeedsOrder bool
 	// UsesEventTime is false where time_field would have no effect.
 	UsesEventTime bool
 	// ReportsOnce results must not be repeated after a crash, so they leave
@@ -60,7 +65,11 @@ type Env struct {
 	Budget *keyed.Budget
 	// EventTime returns a record's event time in Unix nanoseconds.
 	EventTime func(*record.Record) int64
-	// InPlace is true for a processor, whose Expire and Drain are never called.
+	// Gap returns the time from one event time to a later one, less any pause of the input between them.
+	Gap func(earlier, later int64) time.Duration
+	// TimeField is true if event times come from time_field, and Replay if the clocks then follow them.
+	TimeField, Replay bool
+	// InPlace is true for an output's processor, whose Expire and Drain are never called.
 	InPlace bool
 	// MaxRecord is the size of the largest record that may be held.
 	MaxRecord int

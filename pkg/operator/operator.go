@@ -9,12 +9,15 @@ import (
 	"weir/pkg/record"
 )
 
-// Now is one instant in both of the clocks that operators use.
+// Now is one instant in each of the clocks that operators use.
 type Now struct {
 	// Wall is Unix nanoseconds. It stamps results and aligns intervals, and may jump.
 	Wall int64
-	// Monotonic never jumps, and stands still while the instance is stopped. It measures timeouts.
+	// Monotonic measures timeouts. It never jumps, and stands still while records cannot
+	// arrive: the instance is stopped, an input that feeds it is paused, or the process is frozen.
 	Monotonic time.Duration
+	// Uptime measures rates. It never jumps, and stands still only while the instance is stopped.
+	Uptime time.Duration
 }
 
 // Fate is what became of a record.
@@ -36,6 +39,9 @@ type Emitter interface {
 	Keep()
 	// Replace sends a changed copy of the current record, which has the fate Passed.
 	Replace(tag, entry []byte)
+	// Origin gives the tag of the held records that the next results are made of, so that
+	// those go to the input which fed them.
+	Origin(tag []byte)
 	// Emit sends a result. group is its OpenTelemetry group's marker, or nil.
 	Emit(tag, group, entry []byte)
 	// Return sends on, unchanged, a held record that the operator did not use after all.

@@ -45,10 +45,6 @@ func (w *Writer) EndGroup() { w.chunk, w.group = append(w.chunk, groupEnd...), w
 // Bytes returns the chunk so far, borrowed from the Writer.
 func (w *Writer) Bytes() []byte { return w.chunk }
 
-// maxKeptScratch is the largest buffer that is kept for reuse, so that one
-// huge record does not cost its memory for ever.
-const maxKeptScratch = 5 << 20
-
 // Trim empties the chunk, and frees its memory if it has grown large.
 func (w *Writer) Trim() { w.chunk, w.group = Reuse(w.chunk), w.group[:0] }
 

@@ -1,50 +1,51 @@
 package runner
 
 import (
+	"cmp"
+	"errors"
 	"time"
 
+	"weir/pkg/keyed"
 	"weir/pkg/operator"
 )
 
-// Send delivers a batch, which is borrowed. It is called without the runner's
-// lock. After an error the batch stays first in the queue. A nil Send means
-// that nothing can be delivered for now.
+// Send delivers a batch, which is borrowed. It is called without the runner's lock. After an error
+// the batch stays first in its lane. A nil Send means that nothing can be delivered for now.
 type Send func(*Batch) error
+
+// ErrLater is what a Send returns for a batch that the host has no room for yet. It is no fault.
+var ErrLater = errors.New("the host has no room yet")
 
 const (
 	// releaseStep is how much is released between deliveries, so that state
 	// which is all due at once is never in memory twice over.
 	releaseStep = 1 << 20
-	// longestWait is the most that passes between ticks, whatever is due.
-	longestWait = time.Second
-	trimEvery   = time.Minute
-	// savePoll is how often a report that waits for a save is looked at.
-	savePoll = 5 * time.Millisecond
+	// longestWait is the most that passes between ticks, and watchingWait the
+	// most while something is held, so that a freeze shows as a late tick.
+	longestWait  = time.Second
+	watchingWait = 250 * time.Millisecond
+	trimEvery    = time.Minute
 )
 
-// Tick releases what is due and delivers what waits. It returns how soon it
-// has work again, and the error if delivery failed.
+// Tick releases what is due and delivers what waits. It returns how soon it has work
+// again, and the error if a batch could not be delivered; the host then decides when to retry.
 func (r *Runner) Tick(send Send) (time.Duration, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.replay != nil {
-		r.replay.idleUntil(r.clock().UnixNano())
+		r.replay.idleUntil(r.clocks.real().UnixNano())
 	}
-	step := r.expireOne
-	if r.draining {
-		step = r.drainOne
-	}
-	err := r.releaseAndDeliver(step, send)
+	err := r.releaseAndDeliver(send)
 	r.trim()
 	return r.wait(), err
 }
 
 // trim frees the buffers that are kept for reuse, so that a burst does not cost its memory for ever.
 func (r *Runner) trim() {
-	if r.now.Monotonic-r.trimmed >= trimEvery {
-		r.trimmed = r.now.Monotonic
+	if r.now.Uptime-r.trimmed >= trimEvery {
+		r.trimmed = r.now.Uptime
 		r.budget.DropSpares()
-		r.out.writer.Trim()
+		r.out.inline.writer.Trim()
 	}
 }
 
@@ -55,31 +56,30 @@ func (r *Runner) Deliver(send Send) error {
 	return r.deliver(send)
 }
 
-// Stop delivers everything that is held or, with a store_file, saves it. It is
-// called again after records that come late. It returns the error if delivery failed.
+// Stop delivers everything that is held or, with a store_file, saves it. It is called again
+// after records that come late, and after an error, which means that something is left.
 func (r *Runner) Stop(send Send) error {
 	r.mu.Lock()
-	first := !r.stopping
-	r.stopping, r.dirty = true, r.dirty || first // the monotonic clock has moved, at least
-	var err error
-	if r.saver != nil && !r.draining {
-		err = r.releaseAndDeliver(r.expireOne, send)
-		r.mu.Unlock()
+	defer r.mu.Unlock()
+	if r.phase == running {
+		r.phase = saving
+		r.revision++ // the clocks have moved, at least
+	}
+	if r.phase == saving && r.saver != nil {
+		err := r.releaseAndDeliver(send)
 		if r.saveAtStop() {
 			return err
 		}
-		r.mu.Lock()
 	}
-	defer r.mu.Unlock()
-	r.draining = true
-	return r.releaseAndDeliver(r.drainOne, send)
+	r.phase = draining
+	return r.releaseAndDeliver(send)
 }
 
 // Saves reports whether a stop keeps the state, and undelivered results, in store_file.
 func (r *Runner) Saves() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.saver != nil && !r.draining
+	return r.saver != nil && r.phase != draining
 }
 
 // EndDocument tells the operator that a file with this tag has ended.
@@ -87,67 +87,108 @@ func (r *Runner) EndDocument(tag []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if documents, ok := r.operator.(operator.Documents); ok {
-		r.dirty = true
+		r.revision++
 		r.release(func() bool { documents.EndDocument(r.now, tag, &r.out); return false }, noLimit)
 	}
 }
 
-func (r *Runner) releaseAndDeliver(step func() bool, send Send) (err error) {
-	for more := true; more; {
+// releaseAndDeliver releases only as fast as the host takes, so what is left stays in the operator's state.
+func (r *Runner) releaseAndDeliver(send Send) error {
+	step := r.expireOne
+	if r.phase == draining {
+		step = r.drainOne
+	}
+	for {
 		r.readClock()
 		r.lap()
-		more = r.release(step, releaseStep)
+		more := r.release(step, min(releaseStep, r.out.fullAt-r.outbox.bytes))
 		r.totals.WorkTime += r.lap()
-		if err == nil {
-			err = r.deliver(send)
+		err := r.deliver(send)
+		if !more || r.blocked && r.outbox.bytes >= r.out.fullAt {
+			return err
+		}
+		if err != nil && !errors.Is(err, ErrLater) {
+			send = func(*Batch) error { return err } // a sink that is down is not tried for each step
 		}
 	}
-	return err
 }
 
-// deliver is called with the lock held, and gives it up for each send.
-func (r *Runner) deliver(send Send) (err error) {
-	clear(r.out.overflowed)
-	// What other goroutines add meanwhile waits for the next call, so that this one ends.
-	count := len(r.queue.waiting())
-	for ; send != nil && err == nil && count > 0 && r.mayLeave(); count-- {
-		batch := r.queue.waiting()[0]
-		r.queue.seal(batch)
-		r.mu.Unlock()
-		start := time.Now()
-		err = send(batch)
-		took := time.Since(start)
-		r.mu.Lock()
-		r.blocked = err != nil
-		if err == nil {
-			r.dirty = true
-			r.totals.Out += int64(batch.Records)
-			r.totals.SendTime += took
-			r.queue.pop()
+// deliver offers each lane's batches until one is refused. It returns the first error, and prefers a fault to ErrLater.
+func (r *Runner) deliver(send Send) error {
+	var fault, later error
+	r.blocked = false
+	for i := 0; i < len(r.outbox.lanes); i++ {
+		err := r.deliverLane(r.outbox.lanes[i], send)
+		if errors.Is(err, ErrLater) {
+			later = err
+		} else {
+			fault = cmp.Or(fault, err)
 		}
 	}
-	if send == nil || err != nil {
-		r.blocked = true
-		r.returnToSaves()
-	} else if count == 0 {
-		r.blocked = false
+	// What cannot leave counts toward max_memory. Evicting only adds to it, so half stays for the state.
+	r.budget.MaxBytes = r.plan.maxMemory - min(r.outbox.bytes, r.ceiling())
+	return cmp.Or(fault, later)
+}
+
+func (r *Runner) deliverLane(l *lane, send Send) error {
+	// What other goroutines add meanwhile waits for the next call, so that this one ends.
+	for range len(l.waiting()) {
+		if send == nil || l.sending {
+			r.blocked = true
+			return nil
+		}
+		batch := r.outbox.peek(l)
+		batch.Urgent = batch.Urgent || r.isCrowded()
+		start := time.Now()
+		if err := r.offer(l, batch, send); err != nil {
+			r.blocked = true
+			return err
+		}
+		r.totals.Out += int64(batch.Records)
+		r.totals.BytesOut += int64(len(batch.Chunk()))
+		r.totals.SendTime += time.Since(start)
+		r.revision++
+		r.outbox.acknowledge(l)
 	}
-	// Results that cannot leave count toward the limit. Evicting only adds to
-	// them, so half of it stays for the state.
-	r.budget.MaxBytes = r.plan.maxMemory
-	if r.blocked {
-		r.budget.MaxBytes -= min(r.queue.bytes, r.plan.maxMemory/2)
+	return nil
+}
+
+// offer gives up the lock for the length of the send, unless a chunk is half processed.
+func (r *Runner) offer(l *lane, batch *Batch, send Send) error {
+	l.sending = true
+	defer func() { l.sending = false }()
+	if !r.midChunk {
+		r.mu.Unlock()
+		defer r.mu.Lock()
 	}
-	return err
+	return send(batch)
+}
+
+// ceiling is the most that the outbox holds, but for the last result, on a host that lets it spill.
+func (r *Runner) ceiling() int { return r.plan.maxMemory / 2 }
+
+// isCrowded reports whether the outbox is so near its ceiling that nothing in it may wait.
+func (r *Runner) isCrowded() bool { return r.outbox.bytes > r.ceiling()/4*3 }
+
+// Backlog returns the size of what waits for delivery, and whether that is all that the runner has room for.
+func (r *Runner) Backlog() (bytes int, full bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.outbox.bytes, r.isCrowded()
 }
 
 // wait returns how soon Tick has work.
 func (r *Runner) wait() time.Duration {
-	longest := longestWait
-	if waiting := r.queue.waiting(); len(waiting) > 0 && waiting[0].leavesAfter != 0 {
-		longest = savePoll
-	} else if len(waiting) > 0 && !r.blocked {
-		return 0
+	due := r.due()
+	wait := min(max(due, r.now.Monotonic)-r.now.Monotonic, watchingWait)
+	switch {
+	case r.blocked && r.outbox.bytes >= r.out.fullAt:
+		wait = watchingWait
+	case r.outbox.bytes > 0 && !r.blocked:
+		wait = 0
+	case due == keyed.Never:
+		wait = longestWait
 	}
-	return min(max(r.due(), r.now.Monotonic), r.now.Monotonic+longest) - r.now.Monotonic
+	r.clocks.expected = wait
+	return wait
 }

@@ -6,78 +6,71 @@ import (
 	"weir/pkg/record"
 )
 
-// emitter routes what leaves an operator: back into the chunk being filtered, or to the queue.
+// emitter counts the fate of what leaves an operator, and routes it: back into the chunk
+// being filtered, or to the outbox.
 type emitter struct {
-	form   Form
-	queue  *queue
-	totals *metrics.Totals
-	warn   func(message string)
-	// queuesResults keeps results out of the chunk, since they must wait for a save.
-	queuesResults bool
+	form    Form
+	outbox  *outbox
+	sources *sources
+	totals  *metrics.Totals
+	warn    func(message string)
+	// fullAt is the size of the outbox from which results should be put off.
+	fullAt int
 
-	// The chunk being filtered. Until something changes, nothing is copied:
-	// chunk[:unchanged] is what has gone on.
-	filtering      bool
-	tag, chunk     []byte
-	unchanged      int
-	unchangedGroup []byte
-	changed        bool
-	writer         record.Writer
-	// Fluent Bit's outputs give up on a chunk at the first entry that they cannot
-	// decode, so those go last. What comes next is diverted; see spoiledTags.
-	undecodable []byte
-	diverted    bool
-	// overflowed is the tags whose chunk grew too large. They are diverted until
-	// the next delivery, so that nothing overtakes what went to the queue.
-	overflowed map[string]bool
+	inline rewriter
+	// diverted sends even the chunk's own tag to the outbox. That is so outside a
+	// chunk, and while entries of the tag wait there, which nothing may overtake.
+	diverted bool
+	source   *Source // of the chunk
 
 	current    *record.Record
 	currentEnd int
-	kept       bool // the current record has gone on
-	keptInline bool // and did so in the chunk
+	sent       bool // the current record has gone on, or is not to
+	inPlace    bool // it did so in the chunk, unchanged
+
+	// origin is the tag of the records that the next results are made of, if that is known.
+	origin    []byte
+	hasOrigin bool
 }
 
-func (e *emitter) beginChunk(tag, chunk []byte, diverted bool) {
-	e.filtering, e.diverted = e.form == Filter || e.form == Processor, diverted || e.overflowed[string(tag)]
-	e.tag, e.chunk, e.unchanged, e.unchangedGroup, e.changed = tag, chunk, 0, nil, false
+func (e *emitter) beginChunk(source *Source, tag, chunk []byte, diverted bool) {
+	e.source, e.diverted = source, diverted || !e.form.Inline
+	e.inline.begin(tag, chunk)
 }
 
-// endChunk calls replace with the chunk that is to go on, if it differs from the one that came.
 func (e *emitter) endChunk(reader *record.Reader, replace func([]byte)) {
-	if e.changed {
-		open, closedEarlier := reader.Unpaired()
-		e.writer.Enter(nil)
-		if closedEarlier {
-			e.writer.EndGroup()
-		}
-		e.writer.Write(open, e.undecodable)
-		replace(e.writer.Bytes())
-		e.writer.Reset()
-		e.undecodable = record.Reuse(e.undecodable)
+	if len(e.inline.undecodable) > 0 && e.form.Delivers {
+		e.outbox.open(route{source: e.source, tag: e.inline.tag}, 0) // even empty, it diverts the tag
+		e.outbox.lane(e.source).newChunk = true
 	}
-	e.filtering, e.tag, e.chunk, e.unchangedGroup, e.current = false, nil, nil, nil, nil
+	e.inline.end(reader, replace)
+	e.diverted, e.current = true, nil
 }
 
 func (e *emitter) beginRecord(r *record.Record, end int) {
-	e.current, e.currentEnd, e.kept, e.keptInline = r, end, false, false
+	e.current, e.currentEnd = r, end
+	e.sent, e.inPlace, e.hasOrigin = false, false, false
 }
 
-// endRecord counts the record's fate.
+// endRecord sends the record where its fate says, and counts that.
 func (e *emitter) endRecord(fate operator.Fate) {
 	if fate == operator.Unused {
 		e.Keep()
 		e.totals.Passed++
 	} else {
 		if fate == operator.Passed {
-			e.pass()
+			e.pass(true)
 		}
 		e.totals.Used++
 		e.count(fate, 1)
 	}
-	if !e.keptInline && e.filtering {
-		e.change()
+	if !e.inPlace && e.form.Inline {
+		e.inline.change()
 	}
 }
+
+// beginRelease is called before the operator releases something that may not be the current record's.
+func (e *emitter) beginRelease() { e.current, e.hasOrigin = nil, false }
 
 func (e *emitter) count(fate operator.Fate, records int64) {
 	switch fate {
@@ -92,79 +85,105 @@ func (e *emitter) count(fate operator.Fate, records int64) {
 	}
 }
 
-func (e *emitter) change() {
-	if !e.changed {
-		e.changed = true
-		e.writer.Resume(e.chunk[:e.unchanged], e.unchangedGroup)
+// staysInChunk reports whether an entry of the chunk's tag goes there. Once one does not, no later one does.
+func (e *emitter) staysInChunk(entry []byte) bool {
+	if !e.diverted && e.form.Delivers && !e.inline.hasRoom(entry) {
+		e.diverted = true
 	}
+	return !e.diverted
 }
 
-// largestChunk is as far as a filter lets a chunk grow. Fluent Bit adds it whole to
-// one of up to 2 MB, and a forward input refuses a message over 6 MB by default.
-const largestChunk = 3584 << 10
-
-// staysInChunk reports whether an entry of the chunk's tag is to go there, and not to the queue.
-func (e *emitter) staysInChunk(entry []byte) bool {
-	if e.changed && len(e.writer.Bytes())+len(entry) > max(largestChunk, len(e.chunk)) && e.form == Filter && !e.diverted {
-		e.diverted, e.overflowed[string(e.tag)] = true, true
-	}
-	return e.filtering && !e.diverted
+func (e *emitter) countOut(entry []byte) {
+	e.totals.Out++
+	e.totals.BytesOut += int64(len(entry))
 }
 
 func (e *emitter) Keep() {
-	if e.form != Output {
-		e.pass()
+	if !e.form.Sink {
+		e.pass(false)
 	}
-	e.kept = true
+	e.sent = true
+}
+
+// pass sends the current record on unchanged, unless it has gone.
+func (e *emitter) pass(isResult bool) {
+	if e.sent {
+		return
+	}
+	e.sent = true
+	switch r := e.current; {
+	case e.form.Inline && (r.Malformed != nil || r.DeeperThan(record.HostMaxDepth)):
+		e.countOut(r.Raw)
+		e.inline.putLast(r.Raw)
+	case e.staysInChunk(r.Raw):
+		e.countOut(r.Raw)
+		e.inPlace = true
+		e.inline.keep(r, e.currentEnd)
+	default:
+		batch := e.outbox.add(route{source: e.source, tag: r.Tag, result: isResult}, r.Group, r.Raw)
+		if r.Malformed == record.ErrCut {
+			e.outbox.seal(batch) // the rest of a cut chunk would swallow any bytes put after it
+		}
+	}
 }
 
 func (e *emitter) Replace(tag, entry []byte) {
-	e.kept = true
-	e.Emit(tag, e.current.Group, entry)
-}
-
-func (e *emitter) Full() bool { return e.queue.bytes+len(e.writer.Bytes()) >= 2*largestChunk }
-
-func (e *emitter) pass() {
-	if e.kept {
-		return
-	}
-	e.kept = true
-	switch r := e.current; {
-	case e.filtering && (r.Malformed != nil || r.DeeperThan(record.HostMaxDepth)):
-		e.totals.Out++
-		e.undecodable = append(e.undecodable, r.Raw...)
-	case r.Malformed == record.ErrCut:
-		e.queue.addCut(r.Tag, r.Raw)
-	case !e.staysInChunk(r.Raw):
-		e.queue.add(r.Tag, r.Group, r.Raw)
-	default:
-		e.totals.Out++
-		e.keptInline = true
-		if e.changed {
-			e.writer.Write(r.Group, r.Raw)
-		} else {
-			e.unchanged, e.unchangedGroup = e.currentEnd, r.Group
-		}
+	e.sent = true
+	ownTag := string(tag) == string(e.inline.tag)
+	if !ownTag || !e.putInChunk(e.current.Group, entry) {
+		e.outbox.add(route{source: e.source, tag: tag, retagged: !ownTag, result: true}, e.current.Group, entry)
 	}
 }
 
-func (e *emitter) Emit(tag, group, entry []byte) {
-	if e.filtering && !e.queuesResults && string(tag) == string(e.tag) {
-		e.change()
-		if e.staysInChunk(entry) {
-			e.totals.Out++
-			e.writer.Write(group, entry)
+func (e *emitter) putInChunk(group, entry []byte) bool {
+	if e.diverted {
+		return false
+	}
+	e.inline.change()
+	if !e.staysInChunk(entry) {
+		return false
+	}
+	e.countOut(entry)
+	e.inline.writer.Write(group, entry)
+	return true
+}
+
+func (e *emitter) Origin(tag []byte) {
+	e.origin = append(e.origin[:0], tag...)
+	e.hasOrigin = true
+}
+
+func (e *emitter) Emit(tag, group, entry []byte) { e.send(tag, group, entry, true) }
+
+func (e *emitter) Return(tag, group, entry []byte) {
+	if !e.form.Sink {
+		e.Origin(tag)
+		e.send(tag, group, entry, false)
+	}
+}
+
+// send routes an entry that may be made of held records.
+func (e *emitter) send(tag, group, entry []byte, isResult bool) {
+	if !e.diverted && string(tag) == string(e.inline.tag) {
+		e.diverted = e.form.MayRefuseChunk
+		if e.putInChunk(group, entry) {
 			return
 		}
 	}
-	e.queue.add(tag, group, entry)
+	to := route{tag: tag, result: isResult}
+	switch {
+	case e.hasOrigin:
+		to.source, to.retagged = e.sources.of(e.origin), string(tag) != string(e.origin)
+	case e.current != nil:
+		to.source, to.retagged = e.source, string(tag) != string(e.current.Tag)
+	default:
+		to.source, to.retagged = e.sources.safest(), true
+	}
+	e.outbox.add(to, group, entry)
 }
 
-func (e *emitter) Return(tag, group, entry []byte) {
-	if e.form != Output {
-		e.Emit(tag, group, entry)
-	}
+func (e *emitter) Full() bool {
+	return !e.form.Replays && e.outbox.bytes+len(e.inline.writer.Bytes()) >= e.fullAt
 }
 
 func (e *emitter) Settle(fate operator.Fate, records int) {

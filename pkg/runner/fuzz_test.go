@@ -21,8 +21,9 @@ import (
 // FuzzOptions gives "name value; name value" to each operator. It must be
 // refused in one line that names an option, or else run.
 func FuzzOptions(f *testing.F) {
+	forms := []runner.Form{runner.Filter, runner.OutputProcessor, runner.Output, runner.Offline, runner.Processor}
 	for _, fixture := range fixtures {
-		f.Add(fixture.options, uint8(runner.Filter))
+		f.Add(fixture.options, uint8(0))
 	}
 	for form, seed := range []string{
 		`interval 2; condition status >= 500 && field("$kubernetes['pod_name']") matches "^cart" || tag() in ["a", 1]`,
@@ -44,10 +45,10 @@ func FuzzOptions(f *testing.F) {
 			properties = append(properties, config.Property{Key: name, Value: value})
 		}
 		for _, definition := range operators.All {
-			request := runner.Request{Definition: definition, Form: runner.Form(form % 4), Properties: properties}
+			request := runner.Request{Definition: definition, Form: forms[int(form)%len(forms)], Properties: properties}
 			plan, err := runner.Configure(request)
 			if wrong := (*config.Error)(nil); err != nil {
-				if strings.ContainsAny(err.Error(), "\r\n") || !errors.As(err, &wrong) && request.Form != runner.Processor {
+				if strings.ContainsAny(err.Error(), "\r\n") || !errors.As(err, &wrong) && request.Form != runner.OutputProcessor {
 					t.Fatalf("%s: %q", definition.Name, err)
 				}
 			} else if plan.StoreFile == "" && plan.StatsDir == "" {

@@ -47,7 +47,7 @@ func TestAFiltersBatchesAreAsLargeAsItsChunks(t *testing.T) {
 }
 
 func TestALargeChunkThatDoesNotGrowStaysWhole(t *testing.T) {
-	for form, options := range map[runner.Form]string{runner.Filter: "interval 2; keep n > 1", runner.Processor: "interval 1; rate_key w"} {
+	for form, options := range map[runner.Form]string{runner.Filter: "interval 2; keep n > 1", runner.OutputProcessor: "interval 1; rate_key w"} {
 		in := operatortest.StartAs(t, form, sampling.Definition, options)
 		if got := process(in, "app", paddedEntries(500)); len(got) < largestChunk || in.QueuedBytes() > 0 {
 			t.Errorf("%s: %d bytes in the chunk, %d in the queue", options, len(got), in.QueuedBytes())

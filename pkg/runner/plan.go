@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -19,8 +18,10 @@ import (
 // Plan is a checked configuration. Making one changes nothing outside it.
 type Plan struct {
 	Shared
-	// HostFlush is how often Fluent Bit ends its chunks. The filter form sets it before Start.
-	HostFlush time.Duration
+	// The host sets these before Start. StoragePath is the service's storage.path, if it has one.
+	StoragePath string
+	// Punctual hosts tick when they are asked to, so a tick that is late means a frozen process.
+	Punctual bool
 
 	definition operator.Definition
 	form       Form
@@ -40,8 +41,8 @@ func Configure(request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.form == Processor && !p.traits.InPlace {
-		return nil, errors.New("cannot run under processors:, where what it holds or re-tags could not continue from its place; move it to filters: instead")
+	if !p.form.Delivers && !p.traits.InPlace {
+		return nil, errors.New("cannot run under an output's processors:, where what it holds or re-tags could not continue; move it to filters: or to an input's processors:")
 	}
 	if p.timeFormat != nil && p.timeField == nil {
 		return nil, p.given.Errorf("time_format", "needs time_field; set it")
@@ -72,17 +73,17 @@ func (p *Plan) warnOfUnused() {
 	if p.StatsDir == "" {
 		p.given.Unused("without stats_dir", "stats_max_size")
 	}
-	if p.StatsDir == "" && (p.form == Output || p.form == Offline) {
+	if p.StatsDir == "" && !p.form.Inline {
 		p.given.Unused("without stats_dir", "stats_metric1")
 	}
-	if p.form != Filter {
+	if !p.form.Inline || !p.form.Delivers {
 		p.given.Unused("outside the filter form", "emitter_storage.type")
 	}
-	if p.form != Filter && p.form != Output {
+	if !p.form.Delivers || p.form.Replays {
 		p.given.Unused("where results never wait", "emitter_mem_buf_limit")
 	}
-	if p.form != Output {
-		p.given.Unused("outside the output form", "sink", "sink_timeout")
+	if !p.form.Sink {
+		p.given.Unused("outside the output form", "sink", "sink_timeout", "sink_metadata", "sink_dead_letter_dir")
 	}
 }
 
@@ -112,6 +113,9 @@ func checkWritable(folder string) error {
 	}
 	return nil
 }
+
+// Traits returns what the host must know about the operator's settings.
+func (p *Plan) Traits() operator.Traits { return p.traits }
 
 // Errorf returns an error about one of the instance's options that quotes its value.
 func (p *Plan) Errorf(option, format string, args ...any) error {

@@ -42,7 +42,7 @@ func TestWrongSharedOptionsAreRefused(t *testing.T) {
 		messages["interval 2; "+options] = message
 	}
 	operatortest.Refuses(t, runner.Filter, sampling.Definition, messages)
-	operatortest.Refuses(t, runner.Processor, transaction.Definition, map[string]string{"group_by k": "move it to filters:"})
+	operatortest.Refuses(t, runner.OutputProcessor, transaction.Definition, map[string]string{"group_by k": "move it to filters:"})
 }
 
 func TestSharedOptionsWithoutEffectAreWarnedOf(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 const noLimit = math.MaxInt
 
-// release calls step until it has no more to do, or until the queue has grown
-// by limit bytes, and reports whether there is more. The lock is held.
+// release calls step until it has no more to do, or until it has released
+// limit bytes, and reports whether there is more. The lock is held.
 func (r *Runner) release(step func() bool, limit int) (more bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -22,11 +22,13 @@ func (r *Runner) release(step func() bool, limit int) (more bool) {
 			more = false
 		}
 	}()
-	for start := r.queue.bytes; r.queue.bytes-start < limit; {
+	released := func() int { return r.outbox.bytes + len(r.out.inline.writer.Bytes()) }
+	for start := released(); released()-start < limit; {
+		r.out.beginRelease()
 		if !step() {
 			return false
 		}
-		r.dirty = true
+		r.revision++
 	}
 	return true
 }
@@ -68,7 +70,8 @@ func (r *Runner) startAfresh() {
 		r.problems.log(Error, fmt.Sprintf("%d held records are lost to an internal error", lost))
 		r.out.Settle(operator.Dropped, int(lost))
 	}
-	r.operator, r.dirty = r.build(r.plan), true
+	r.operator = r.build(r.plan)
+	r.revision++
 }
 
 // reportPanic says where it happened. Only the runtime's own messages are

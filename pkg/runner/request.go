@@ -12,17 +12,6 @@ import (
 	"weir/pkg/operator"
 )
 
-// Form is how an instance is hosted.
-type Form uint8
-
-// The forms of an instance.
-const (
-	Filter    Form = iota // what has the chunk's tag goes back in the chunk, and the rest is delivered
-	Processor             // everything goes back in the chunk, and there are no ticks
-	Output                // only results are delivered
-	Offline               // everything is delivered, in order: weir run
-)
-
 // Request is one instance's configuration.
 type Request struct {
 	Definition operator.Definition

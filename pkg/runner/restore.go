@@ -26,8 +26,8 @@ func (r *Runner) openStore() error {
 	if err := r.load(file); err != nil {
 		return errors.Join(err, file.Close())
 	}
-	r.dirty = false // a start that fails later leaves the file as it was
-	r.saver = &saver{file: file, hurry: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{})}
+	// A start that fails later leaves the file as it was.
+	r.saver = &saver{file: file, saved: r.revision, stop: make(chan struct{}), done: make(chan struct{})}
 	go r.runSaver()
 	return nil
 }
@@ -40,22 +40,16 @@ func (r *Runner) load(file *store.File) error {
 	if !errors.Is(err, store.ErrUnreadable) {
 		return err
 	}
-	aside, renameErr := file.SetAside(r.clock())
+	aside, renameErr := file.SetAside(r.clocks.real())
 	if renameErr != nil {
 		return renameErr
 	}
 	r.problems.log(Error, fmt.Sprintf("store_file %v; it is now %q, and the instance starts empty", err, aside))
-	r.queue = newQueue(r.plan.form)
+	r.outbox = newOutbox(r.plan.form)
 	r.totals = metrics.Totals{Matched: r.totals.Matched, Errors: 1}
-	r.startClockAt(0)
+	r.resumeClocks(0, 0)
 	r.operator = r.build(r.plan)
 	return nil
-}
-
-// startClockAt resumes the monotonic clock, so time spent stopped counts toward no timeout.
-func (r *Runner) startClockAt(monotonic time.Duration) {
-	r.started, r.monotonicBase = r.clock(), monotonic
-	r.readClock()
 }
 
 // restore resumes a snapshot or, if it was saved under options that group or
@@ -88,17 +82,17 @@ func (r *Runner) restore(snapshot *store.Snapshot) (err error) {
 	if resumes {
 		saved = r.plan
 	}
-	r.startClockAt(snapshot.Monotonic)
+	r.resumeClocks(snapshot.Monotonic, snapshot.Monotonic)
 	r.operator = r.build(saved)
 	if err := snapshot.State.Restore(func(m *keyed.Codec) { r.operator.State(r.now, m) }); err != nil {
 		return err
 	}
 	for _, batch := range snapshot.Queue {
-		r.queue.restore(batch.Tag, batch.Chunk, batch.Records)
+		r.outbox.restore(batch.Tag, batch.Chunk, batch.Records)
 	}
 	r.totals.Held, r.totals.Restored = snapshot.Held, snapshot.Held
 	r.problems.log(Info, fmt.Sprintf("restored %d groups, %d held records and %d results from store_file",
-		r.budget.Keys, snapshot.Held, r.queue.records))
+		r.budget.Keys, snapshot.Held, r.outbox.records))
 	if !resumes {
 		r.problems.log(Warning, "store_file was saved under options that group or count differently, so its state is delivered")
 		for r.operator.Drain(r.now, &r.out) {

@@ -15,62 +15,72 @@ import (
 	"weir/pkg/record/eventtime"
 )
 
+// phase is how far an instance has come toward its end.
+type phase uint8
+
+const (
+	running  phase = iota
+	saving         // it is stopping, and what it holds stays in store_file
+	draining       // it is stopping, and nothing may stay held
+)
+
 // Runner is one running instance. Process may be called from any goroutine;
 // Tick, Stop and Close from one at a time.
 type Runner struct {
 	plan     *Plan
-	clock    func() time.Time
-	started  time.Time // by clock
 	epoch    time.Time // by the real clock, for measuring work
 	problems limitedLog
 	saver    *saver
 	recorder *metrics.Recorder
 
-	mu            sync.Mutex
-	operator      operator.Operator
-	budget        *keyed.Budget
-	reader        *record.Reader
-	eventTimes    *eventtime.Reader
-	replay        *replayClock
-	monotonicBase time.Duration // the monotonic clock at the start
-	now           operator.Now
-	lapStart      time.Duration
-	trimmed       time.Duration // when trim last freed memory
-	out           emitter
-	queue         queue
-	spoiled       spoiledTags
-	totals        metrics.Totals
-	blocked       bool // the last delivery failed, or was not allowed
-	stopping      bool
-	draining      bool // nothing may stay held
-	dirty         bool // the state differs from store_file's
+	mu         sync.Mutex
+	phase      phase
+	revision   uint64 // counts changes to the state and the outbox
+	operator   operator.Operator
+	budget     *keyed.Budget
+	reader     *record.Reader
+	eventTimes *eventtime.Reader
+	clocks     clocks
+	replay     *replayClock
+	now        operator.Now
+	lapStart   time.Duration
+	trimmed    time.Duration // when trim last freed memory
+	totals     metrics.Totals
+
+	out      emitter
+	outbox   outbox
+	sources  sources
+	blocked  bool // the last delivery left something behind
+	midChunk bool
+	spill    Send // of the chunk's source, if it may be used
 }
 
 // Start restores the instance's state and starts its statistics. clock is time.Now, but in tests.
 func (p *Plan) Start(log Log, clock func() time.Time) (*Runner, error) {
 	r := &Runner{
-		plan: p, clock: clock, started: clock(), epoch: time.Now(),
+		plan: p, epoch: time.Now(),
+		clocks:   clocks{real: clock, punctual: p.Punctual},
 		problems: limitedLog{log: log, kinds: map[string]*problem{}},
 		reader:   record.NewReader(p.fields),
-		queue:    newQueue(p.form),
+		outbox:   newOutbox(p.form),
 		totals:   metrics.Totals{Matched: make([]int64, len(p.metricNames))},
 	}
 	r.out = emitter{
-		form: p.form, queue: &r.queue, totals: &r.totals, warn: r.warn,
-		queuesResults: p.traits.ReportsOnce && p.StoreFile != "", overflowed: map[string]bool{},
+		form: p.form, outbox: &r.outbox, sources: &r.sources, totals: &r.totals, warn: r.warn,
+		fullAt: max(1, r.ceiling()/2), diverted: true,
 	}
 	r.logStart()
 	if p.timeField != nil && p.traits.UsesEventTime {
 		r.eventTimes = eventtime.NewReader(p.timeField, p.timeFormat)
 	}
-	r.readClock()
+	r.resumeClocks(0, 0)
 	r.operator = r.build(p)
 	if p.StoreFile != "" {
 		if err := r.openStore(); err != nil {
 			return nil, p.Errorf("store_file", "%v", err)
 		}
 	}
-	if r.eventTimes != nil && p.form == Offline {
+	if r.eventTimes != nil && p.form.Replays {
 		r.replay = &replayClock{monotonic: r.now.Monotonic, wall: r.now.Wall}
 	}
 	if err := r.startStatistics(); err != nil {
@@ -91,8 +101,9 @@ func (r *Runner) logStart() {
 func (r *Runner) build(p *Plan) operator.Operator {
 	r.budget = &keyed.Budget{MaxKeys: r.plan.maxKeys, MaxBytes: r.plan.maxMemory}
 	return p.settings.Build(operator.Env{
-		ID: r.plan.ID, Start: r.now, Budget: r.budget, EventTime: r.eventTime,
-		InPlace: r.plan.form == Processor, MaxRecord: r.plan.maxMemory / 2,
+		ID: r.plan.ID, Start: r.now, Budget: r.budget, EventTime: r.eventTime, Gap: r.gap,
+		TimeField: r.eventTimes != nil, Replay: r.eventTimes != nil && r.plan.form.Replays,
+		InPlace: !r.plan.form.Delivers, MaxRecord: r.plan.maxMemory / 2,
 	})
 }
 
@@ -107,12 +118,27 @@ func (r *Runner) startStatistics() (err error) {
 	return err
 }
 
+func (r *Runner) resumeClocks(monotonic, uptime time.Duration) {
+	r.clocks.resume(monotonic, uptime)
+	r.readClock()
+}
+
 func (r *Runner) readClock() {
-	now := r.clock()
-	r.now = operator.Now{Wall: now.UnixNano(), Monotonic: r.monotonicBase + now.Sub(r.started)}
+	r.now = r.clocks.read()
 	if r.replay != nil {
-		r.now.Monotonic = r.replay.monotonic
+		r.setReplayTime(r.replay.monotonic)
 	}
+}
+
+// setReplayTime moves both clocks that never jump, since a file is never paused.
+func (r *Runner) setReplayTime(at time.Duration) { r.now.Monotonic, r.now.Uptime = at, at }
+
+// gap leaves pauses out only where an input may have stamped the records.
+func (r *Runner) gap(earlier, later int64) time.Duration {
+	if r.eventTimes != nil {
+		return time.Duration(later - earlier)
+	}
+	return r.clocks.gap(earlier, later)
 }
 
 // lap returns the real time since the last lap.
@@ -145,7 +171,7 @@ func (r *Runner) Totals() metrics.Totals {
 	defer r.mu.Unlock()
 	totals := r.totals
 	totals.Matched = slices.Clone(totals.Matched)
-	totals.HeldBytes, totals.Queued = int64(r.budget.Bytes+r.queue.bytes), int64(r.queue.records)
+	totals.HeldBytes, totals.Queued = int64(r.budget.Bytes+r.outbox.bytes), int64(r.outbox.records)
 	return totals
 }
 
@@ -153,7 +179,7 @@ func (r *Runner) Totals() metrics.Totals {
 func (r *Runner) QueuedBytes() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.queue.bytes
+	return r.outbox.bytes
 }
 
 // Close saves what it can, logs what is lost, and frees the instance's files.

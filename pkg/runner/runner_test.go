@@ -148,14 +148,20 @@ func TestWhatFluentBitCannotDecodeGoesLastAndUnchanged(t *testing.T) {
 	}
 }
 
-func TestOnlyTheSpoiledTagIsDivertedAndOnlyUntilAFlush(t *testing.T) {
+func TestAfterAnUndecodableEntryItsTagGoesToANewChunk(t *testing.T) {
 	in := operatortest.StartAs(t, runner.Filter, sampling.Definition, "interval 1")
 	good := recordtest.Entries(`{"n":1}`)
 	process(in, "app", recordtest.Entries(`"text"`))
-	spoiled, other := process(in, "app", good), process(in, "other", good)
-	in.Freeze(time.Second)
-	if later := process(in, "app", good); spoiled != "" || other != good || later != good || queued(t, in).all() != good {
-		t.Errorf("in place: %q, then %q for another tag, then %q", spoiled, other, later)
+	if same, other := process(in, "app", good), process(in, "other", good); same != "" || other != good {
+		t.Errorf("in place: %q, and %q for another tag", same, other)
+	}
+	var sent []string
+	err := in.Deliver(func(b *runner.Batch) error {
+		sent = append(sent, fmt.Sprint(b.NewChunk, string(b.Chunk())))
+		return nil
+	})
+	if later := process(in, "app", good); err != nil || later != good || len(sent) != 1 || sent[0] != "true"+good {
+		t.Errorf("delivered %q (%v), and then %q stayed in place", sent, err, later)
 	}
 }
 

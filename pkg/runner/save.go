@@ -12,14 +12,11 @@ import (
 // saver writes store_file on its own goroutine. The runner's lock is held only to copy the state.
 type saver struct {
 	file       *store.File
-	hurry      chan struct{}
 	stop, done chan struct{}
 
 	writing sync.Mutex // one save at a time; it is taken before the runner's lock
 	image   keyed.Image
-
-	// begun and finished count saves. The runner's lock guards them.
-	begun, finished uint64
+	saved   uint64 // the revision that the file has
 }
 
 func (r *Runner) runSaver() {
@@ -31,7 +28,6 @@ func (r *Runner) runSaver() {
 		case <-r.saver.stop:
 			return
 		case <-ticker.C:
-		case <-r.saver.hurry:
 		}
 		r.saveOrReport()
 	}
@@ -51,10 +47,10 @@ func (r *Runner) save() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	r.mu.Lock()
-	dirty, room := r.dirty, r.budget.Extent()
-	room.Bytes += r.queue.bytes
+	revision, room := r.revision, r.budget.Extent()
+	room.Bytes += r.outbox.bytes
 	r.mu.Unlock()
-	if !dirty {
+	if revision == s.saved {
 		return nil
 	}
 	s.image.Reserve(room)
@@ -62,9 +58,9 @@ func (r *Runner) save() error {
 	if err == nil {
 		err = s.file.Save(snapshot)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s.finished, r.dirty = s.begun, r.dirty || err != nil
+	if err == nil {
+		s.saved = revision
+	}
 	return err
 }
 
@@ -78,74 +74,25 @@ func (r *Runner) snapshot(image *keyed.Image) (snapshot *store.Snapshot, err err
 		}
 	}()
 	r.readClock()
-	r.saver.begun++
-	r.dirty = false
 	snapshot = &store.Snapshot{Plugin: r.plan.definition.Name, Monotonic: r.now.Monotonic, Held: r.totals.Held, State: image}
 	for _, property := range r.plan.given.Properties() {
 		snapshot.Options = append(snapshot.Options, [2]string{property.Key, property.Value})
 	}
 	image.Save(func(m *keyed.Codec) { r.operator.State(r.now, m) })
-	for _, batch := range r.queue.waiting() {
-		r.queue.seal(batch)
-		if batch.leavesAfter == 0 {
-			snapshot.Queue = append(snapshot.Queue, store.Batch{
-				Tag: image.Copy(batch.Tag), Chunk: image.Copy(batch.Chunk()), Records: batch.Records,
-			})
-		}
+	for batch := range r.outbox.all() {
+		r.outbox.seal(batch)
+		snapshot.Queue = append(snapshot.Queue, store.Batch{
+			Tag: image.Copy(batch.Tag), Chunk: image.Copy(batch.Chunk()), Records: batch.Records,
+		})
 	}
 	return snapshot, nil
 }
 
-// mayLeave reports whether the first batch may be delivered. A report that
-// must not be repeated after a crash waits for a save that has neither it nor
-// its counts. The lock is held.
-func (r *Runner) mayLeave() bool {
-	if r.saver == nil || !r.plan.traits.ReportsOnce || r.draining {
-		return true
-	}
-	first := r.queue.waiting()[0]
-	if first.leavesAfter == 0 {
-		leaving := r.queue.waiting()
-		if r.blocked {
-			leaving = leaving[:1] // it may well fail again, and a crash meanwhile loses what the file lacks
-		}
-		for _, batch := range leaving {
-			r.queue.seal(batch)
-			batch.leavesAfter = r.saver.begun + 1
-		}
-		r.saveSoon()
-	}
-	if r.stopping && first.leavesAfter > r.saver.finished {
-		r.mu.Unlock()
-		r.saveOrReport()
-		r.mu.Lock()
-	}
-	return first.leavesAfter <= r.saver.finished
-}
-
-// returnToSaves puts batches that did not leave after all back in the saves. The lock is held.
-func (r *Runner) returnToSaves() {
-	for _, batch := range r.queue.waiting() {
-		if batch.leavesAfter == 0 {
-			break
-		}
-		batch.leavesAfter = 0
-		r.saveSoon()
-	}
-}
-
-// saveSoon starts a save without waiting for store_interval. The lock is held.
-func (r *Runner) saveSoon() {
-	r.dirty = true
-	select {
-	case r.saver.hurry <- struct{}{}:
-	default:
-	}
-}
-
 // saveAtStop reports whether the state was saved. If not, the older file goes,
-// because the state is about to be delivered.
+// because the state is about to be delivered. It gives up the lock meanwhile.
 func (r *Runner) saveAtStop() bool {
+	r.mu.Unlock()
+	defer r.mu.Lock()
 	err := r.save()
 	if err == nil {
 		return true
@@ -168,8 +115,7 @@ func (r *Runner) saveForLastTime() bool {
 	close(r.saver.stop)
 	<-r.saver.done
 	r.mu.Lock()
-	r.returnToSaves()
-	drained := r.draining
+	drained := r.phase == draining
 	r.mu.Unlock()
 	saved := r.saveOrReport()
 	if !saved && drained {

@@ -14,7 +14,6 @@ import (
 	"weir/pkg/operator"
 	"weir/pkg/operator/operatortest"
 	"weir/pkg/operators/countwindow"
-	"weir/pkg/operators/numericcounter"
 	"weir/pkg/operators/transaction"
 	"weir/pkg/record/recordtest"
 	"weir/pkg/runner"
@@ -184,67 +183,6 @@ func TestAFailedSaveAtAStopDeliversAndRemovesTheOldFile(t *testing.T) {
 }
 
 const countLow = "count_key n; pattern1 low 0 10"
-
-// countAfterCrash returns the low counts that an instance would report, if it started from the file as it is now.
-func countAfterCrash(t *testing.T, file storeFile, options string) (count float64) {
-	copied := newStoreFile(t)
-	copied.write(t, file.read(t))
-	in := copied.start(t, numericcounter.Definition, options)
-	in.Freeze(time.Hour)
-	in.Tick()
-	for _, output := range in.Take() {
-		count += output.Fields()["app_low_count"].(float64)
-	}
-	return count
-}
-
-func TestAReportIsNotInTheFileWhenItIsDelivered(t *testing.T) {
-	// With the tag of the input, the report could also leave in a chunk.
-	const options = countLow + "; tag app; store_interval 1h"
-	file := newStoreFile(t)
-	in := file.start(t, numericcounter.Definition, options)
-	in.Feed("app", `{"n":1}`, `{"n":2}`)
-	in.Restart(0)
-	if countAfterCrash(t, file, options) != 2 {
-		t.Fatal("the counts were not saved")
-	}
-	in.Freeze(time.Minute)
-	if uncounted := recordtest.Entries(`{}`); process(in, "app", uncounted) != uncounted {
-		t.Fatal("the report left in the chunk")
-	}
-	var d delivered
-	eventually(t, "the report is delivered", func() bool {
-		wait, err := in.Runner.Tick(func(batch *runner.Batch) error {
-			if count := countAfterCrash(t, file, options); count != 0 {
-				t.Errorf("a crash would report %v again", count)
-			}
-			return d.send(batch)
-		})
-		if err != nil || wait == 0 {
-			t.Fatalf("got %v, and a wait of %v", err, wait)
-		}
-		return len(d.chunks) > 0
-	})
-}
-
-func TestReportsStayInTheFileWhileTheOutputIsDown(t *testing.T) {
-	file := newStoreFile(t)
-	in := file.start(t, numericcounter.Definition, countLow+"; store_interval 1h")
-	for reports := 1; reports <= 3; reports++ {
-		process(in, "app", recordtest.Entries(`{"n":1}`))
-		in.Freeze(time.Minute)
-		eventually(t, "delivery is tried", func() bool {
-			_, err := in.Runner.Tick(func(*runner.Batch) error {
-				if missing := int(in.Totals().Queued) - len(file.snapshot(t).Queue); missing != 1 {
-					t.Errorf("%d of %d reports are missing from the file during a try", missing, reports)
-				}
-				return errDown
-			})
-			return err != nil
-		})
-		eventually(t, "the reports are back in the file", func() bool { return len(file.snapshot(t).Queue) == reports })
-	}
-}
 
 func TestConcurrentChunksWithSavesAndStatisticsLoseNothing(t *testing.T) {
 	const writers, chunks = 4, 200

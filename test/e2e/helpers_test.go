@@ -32,7 +32,7 @@ func configure(p *Pipeline, sections ...string) *Pipeline {
 // form is a way to host a plugin, for the tests that both must pass.
 type form runner.Form
 
-const (
+var (
 	asFilter = form(runner.Filter)
 	asOutput = form(runner.Output)
 )

@@ -115,7 +115,7 @@ func (in *Instance) FeedChunk(tag string, chunk []byte) {
 	in.Process(lentTag, lent, func(replacement []byte) { chunk = append([]byte(nil), replacement...) })
 	clear(lentTag)
 	clear(lent)
-	if form := in.request.Form; form == runner.Filter || form == runner.Processor {
+	if in.request.Form.Inline {
 		in.outputs = appendOutputs(in.outputs, in.Now(), tag, chunk)
 	}
 	in.deliver()

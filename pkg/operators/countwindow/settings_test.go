@@ -14,7 +14,7 @@ func TestWrongOptionsStopTheStart(t *testing.T) {
 		"size 2; purge_size 0":          `option purge_size "0": must be a whole number from 1`,
 		"size 2; purge_size 3":          `option purge_size "3": must be at most size, 2`,
 		"size 2; key_field k":           `key_fields`,
-		"size 2; key_fields a $a":    `option key_fields "a $a": the result would have two fields called "a"`,
+		"size 2; key_fields a $a":       `option key_fields "a $a": the result would have two fields called "a"`,
 		"size 2; size_field window":     `option size_field "window": window_field has the same name`,
 		"size 2; window_field size":     `option window_field "size": size_field has the same name`,
 		"size 2; window_field $a['b']":  `option window_field "$a['b']": must be a top-level field`,
@@ -27,7 +27,7 @@ func TestWrongOptionsStopTheStart(t *testing.T) {
 
 		"size 2; key_fields k; keys_field size": `option keys_field "size": size_field has the same name`,
 	})
-	ot.Refuses(t, runner.Processor, Definition, map[string]string{"size 2": "move it to filters:"})
+	ot.Refuses(t, runner.OutputProcessor, Definition, map[string]string{"size 2": "move it to filters:"})
 }
 
 func TestOptionsWithoutEffectWarn(t *testing.T) {

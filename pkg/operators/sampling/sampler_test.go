@@ -119,7 +119,7 @@ func TestOutputFormDeliversOnlyWhatPasses(t *testing.T) {
 }
 
 func TestProcessorHoldsNothingUnderABudget(t *testing.T) {
-	in := ot.StartAs(t, runner.Processor, Definition, "interval 1; max_rate_per_min 1; rate_key w")
+	in := ot.StartAs(t, runner.OutputProcessor, Definition, "interval 1; max_rate_per_min 1; rate_key w")
 	in.Feed("a", numbered(1, 3)...)
 	in.Freeze(time.Minute)
 	in.Feed("a", numbered(4, 4)...)

@@ -28,7 +28,7 @@ func TestWrongOptionsStopTheStart(t *testing.T) {
 }
 
 func TestProcessorMayNeitherHoldNorRetag(t *testing.T) {
-	ot.Refuses(t, runner.Processor, Definition, map[string]string{
+	ot.Refuses(t, runner.OutputProcessor, Definition, map[string]string{
 		"interval 2; add_prefix s":                      "move it to filters:",
 		"interval 2; remove_prefix s":                   "move it to filters:",
 		"interval 2; hold 5s; hash_key id; keep n == 1": "move it to filters:",

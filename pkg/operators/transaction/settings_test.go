@@ -29,10 +29,10 @@ func TestWrongOptionsStopTheStart(t *testing.T) {
 		"group_by k; merge1 $.a.b sum": `option merge1 "$.a.b sum": FIELD: must be a top-level field`,
 
 		"group_by k; merge1 v sum; merge2 v last": `option merge2 "v last": "v" has a strategy already`,
-		"group_by k; common_fields a $a":       `option common_fields "a $a": the result would have two fields called "a"`,
+		"group_by k; common_fields a $a":          `option common_fields "a $a": the result would have two fields called "a"`,
 		"timeout document; document_marker eof =": `option document_marker "eof ="`,
 	})
-	ot.Refuses(t, runner.Processor, Definition, map[string]string{"group_by k": "move it to filters:"})
+	ot.Refuses(t, runner.OutputProcessor, Definition, map[string]string{"group_by k": "move it to filters:"})
 }
 
 func TestOptionsWithoutEffectWarn(t *testing.T) {

@@ -1,0 +1,46 @@
+package runner
+
+import (
+	"sync"
+
+	"weir/pkg/record"
+)
+
+// Batch is entries of one tag that wait for delivery.
+type Batch struct {
+	Tag     []byte
+	Records int
+	// Source is the input that fed them, or nil if they were restored.
+	Source *Source
+	// Retagged is true if Tag is not one that Source gave.
+	Retagged bool
+	// Results is false for records that only pass through. Only a host that replays gets the two apart.
+	Results bool
+	// Urgent batches take the place of input that has just arrived, or of room that the runner lacks.
+	// The others are a burst, which the host may spread out.
+	Urgent bool
+	// NewChunk is true if the host's open chunk ends in an entry that outputs cannot decode, which
+	// would hide whatever is appended to it. Such a batch may be empty.
+	NewChunk bool
+
+	serial uint64 // orders the batches of all lanes
+	writer record.Writer
+	sealed bool
+}
+
+// Chunk returns the entries.
+func (b *Batch) Chunk() []byte { return b.writer.Bytes() }
+
+// batchOverhead is charged for each batch beside its bytes.
+const batchOverhead = 240
+
+func (b *Batch) cost() int { return batchOverhead + len(b.Tag) + len(b.Chunk()) }
+
+// spareBatches lets one burst reuse the buffers of the last, until the collector wants them.
+var spareBatches = sync.Pool{New: func() any { return new(Batch) }}
+
+func (b *Batch) free() {
+	b.writer.Trim()
+	*b = Batch{Tag: b.Tag, writer: b.writer}
+	spareBatches.Put(b)
+}
