@@ -1,129 +1,185 @@
 // Package expression evaluates expr-lang expressions over records that stay msgpack.
 //
-// Logic and the common comparisons become plain Go closures, which allocate
-// nothing. Any other part runs on expr's virtual machine.
+// Logic, comparisons, arithmetic and the common functions become plain Go closures,
+// which allocate nothing. Any other part runs on expr's virtual machine.
 package expression
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/file"
-	"github.com/expr-lang/expr/parser"
 
 	"weir/pkg/config"
 	"weir/pkg/record"
 )
 
-// Condition reports whether an expression holds for a record. It is not safe for concurrent use.
+// Condition reports whether an expression is true for a record. It is not safe for concurrent use.
 type Condition func(*record.Record) bool
 
 // Option returns the value of an option that is an expression.
 func Option(target *Condition, fields *record.Fields) config.Value {
-	return config.Verbatim(target, func(source string) (Condition, error) { return Compile(source, fields) })
+	value := config.Verbatim(target, func(source string) (Condition, error) { return Compile(source, fields) })
+	value.Type = "expression"
+	return value
 }
 
 // Compile compiles an expression, and adds the fields that it reads to fields.
+// It may return the condition together with a config.Warning or a config.Unclear error.
 func Compile(source string, fields *record.Fields) (Condition, error) {
-	tree, err := parser.Parse(source)
+	c := &compiler{fields: fields}
+	tree, err := c.parse(source)
 	if err != nil {
-		return nil, explain(err)
+		return nil, err
 	}
-	return (&compiler{fields}).condition(tree.Node)
+	if quoted, ok := tree.(*ast.StringNode); ok {
+		return Compile(quoted.Value, fields)
+	}
+	condition := c.condition(tree)
+	if c.err != nil {
+		return nil, c.err
+	}
+	return condition, c.doubt
 }
 
-func explain(err error) error {
-	problem := err.Error()
-	if located := (*file.Error)(nil); errors.As(err, &located) {
-		problem = located.Message
-	}
-	problem, _, _ = strings.Cut(problem, "\n")
-	return fmt.Errorf(`%s; write an expression such as status >= 500 && level == "error"`, problem)
+// compiler turns one expression into closures. Its methods return nil for what has no direct form.
+type compiler struct {
+	fields *record.Fields
+	err    error
+	doubt  error
+	// item is what # stands for in the predicate that is being compiled, or nil.
+	item *operand
+	// calls counts the calls so far. While a record is tested, failed says that one met a value of the wrong type.
+	calls  int
+	failed bool
 }
 
-type compiler struct{ fields *record.Fields }
-
-func (c *compiler) condition(node ast.Node) (Condition, error) {
-	switch n := node.(type) {
-	case *ast.UnaryNode:
-		if isNot(n.Operator) {
-			inner, err := c.condition(n.Node)
-			return func(r *record.Record) bool { return !inner(r) }, err
-		}
-	case *ast.BinaryNode:
-		if isAnd(n.Operator) || isOr(n.Operator) {
-			return c.logic(n)
-		}
-		if direct, err := c.comparison(n); direct != nil || err != nil {
-			return direct, err
-		}
+func (c *compiler) refuse(err error) {
+	if c.err == nil {
+		c.err = err
 	}
+}
+
+// condition compiles the logic of an expression. Each test in it runs directly if it can.
+func (c *compiler) condition(node ast.Node) Condition {
+	if logic := c.logic(node, c.condition); logic != nil {
+		return logic
+	}
+	c.checkIsTest(node)
 	if field := c.field(node); field != nil {
-		return func(r *record.Record) bool { return r.Get(field).IsTrue() }, nil
+		return flag(field)
 	}
-	return c.program(node)
+	failure := failureOf(node, "false")
+	calls := c.calls
+	test := c.test(node)
+	switch {
+	case test == nil:
+		value := c.program(node, failure)
+		return func(r *record.Record) bool { return value(r).isTrue() }
+	case c.calls == calls:
+		return test
+	}
+	return func(r *record.Record) bool {
+		holds := test(r)
+		return c.succeeded(r, failure) && holds
+	}
 }
+
+func failureOf(node ast.Node, countsAs string) *record.Error {
+	return &record.Error{Code: "expression_failed",
+		Message: fmt.Sprintf("the expression %q met a value of the wrong type; it counts as %s", node.String(), countsAs)}
+}
+
+// succeeded reports whether no call has failed since it was last asked.
+func (c *compiler) succeeded(r *record.Record, failure *record.Error) bool {
+	if !c.failed {
+		return true
+	}
+	c.failed = false
+	r.Note(failure)
+	return false
+}
+
+// flag is a field that stands alone as a test.
+func flag(field *record.Field) Condition {
+	notBoolean := field.NewError("not_a_boolean",
+		fmt.Sprintf("is neither true nor false, and counts as false; to test that it is there, write %s != nil", field.Source))
+	var value operand
+	return func(r *record.Record) bool {
+		value.setValue(r.Get(field))
+		truth, ok := value.asBool()
+		if !ok && value.kind != missing {
+			r.Note(notBoolean)
+		}
+		return ok && truth
+	}
+}
+
+// checkIsTest refuses a part of the logic that can never be true or false, as in status == 500 || 503.
+func (c *compiler) checkIsTest(node ast.Node) {
+	problem := fmt.Errorf(`%s is not true or false; compare it with something, as in status in [500, 503]`, node.String())
+	if literal := literalOf(node); literal != nil && literal.kind != boolean && literal.kind != missing {
+		c.refuse(problem)
+	}
+	_, isMember := node.(*ast.MemberNode)
+	builtin, isBuiltin := node.(*ast.BuiltinNode)
+	mayBeFlag := isMember || pathOf(node) != nil || isCall(node, "extract", 2) || isBuiltin && passesOn[builtin.Name]
+	if call, _ := callOf(node); call != nil && !mayBeFlag {
+		c.doubt = config.Unclear(problem)
+	}
+}
+
+// passesOn is the builtins whose result may be a boolean, or the text of one.
+var passesOn = map[string]bool{"first": true, "last": true, "lower": true, "upper": true, "trim": true}
 
 func isNot(operator string) bool { return operator == "!" || operator == "not" }
 func isAnd(operator string) bool { return operator == "&&" || operator == "and" }
 func isOr(operator string) bool  { return operator == "||" || operator == "or" }
 
-func (c *compiler) logic(n *ast.BinaryNode) (Condition, error) {
-	left, err := c.condition(n.Left)
+// logic compiles not, and and or, with side for what they join.
+func (c *compiler) logic(node ast.Node, side func(ast.Node) Condition) Condition {
+	if n, ok := node.(*ast.UnaryNode); ok && isNot(n.Operator) {
+		inner := side(n.Node)
+		if inner == nil {
+			return nil
+		}
+		return func(r *record.Record) bool { return !inner(r) }
+	}
+	n, ok := node.(*ast.BinaryNode)
+	if !ok || !isAnd(n.Operator) && !isOr(n.Operator) {
+		return nil
+	}
+	switch left, right := side(n.Left), side(n.Right); {
+	case left == nil || right == nil:
+		return nil
+	case isAnd(n.Operator):
+		return func(r *record.Record) bool { return left(r) && right(r) }
+	default:
+		return func(r *record.Record) bool { return left(r) || right(r) }
+	}
+}
+
+// CompileValue compiles an expression that may give any value. The value is valid until the next call.
+func CompileValue(source string, fields *record.Fields) (func(*record.Record) record.Value, error) {
+	c := &compiler{fields: fields}
+	tree, err := c.parse(source)
 	if err != nil {
 		return nil, err
 	}
-	right, err := c.condition(n.Right)
-	if isAnd(n.Operator) {
-		return func(r *record.Record) bool { return left(r) && right(r) }, err
+	failure := failureOf(tree, "missing")
+	value := c.term(tree)
+	if value == nil {
+		value = c.program(tree, failure)
 	}
-	return func(r *record.Record) bool { return left(r) || right(r) }, err
-}
-
-// field returns the field that a node names, or nil if it is anything else.
-func (c *compiler) field(node ast.Node) *record.Field {
-	path := pathOf(node)
-	if path == nil {
-		return nil
+	if c.err != nil {
+		return nil, c.err
 	}
-	return c.fields.Add(node.String(), path)
-}
-
-// pathOf reads a.b[0]["c"] and field("…"), or returns nil.
-func pathOf(node ast.Node) record.Path {
-	switch n := node.(type) {
-	case *ast.IdentifierNode:
-		path, _ := record.ParsePath(n.Value) // $status is status, as elsewhere in Fluent Bit
-		return path
-	case *ast.ChainNode:
-		return pathOf(n.Node)
-	case *ast.CallNode:
-		if isCall(n, "field", 1) {
-			if source, ok := n.Arguments[0].(*ast.StringNode); ok {
-				path, _ := record.ParsePath(source.Value)
-				return path
-			}
+	var encoded []byte
+	return func(r *record.Record) record.Value {
+		result := value(r)
+		if !c.succeeded(r, failure) || result.kind == missing || result.kind == other {
+			return nil
 		}
-	case *ast.MemberNode:
-		if parent := pathOf(n.Node); parent != nil && !n.Method {
-			switch property := n.Property.(type) {
-			case *ast.StringNode:
-				return append(parent, record.KeyStep(property.Value))
-			case *ast.IntegerNode:
-				return append(parent, record.Step{Index: property.Value})
-			}
-		}
-	}
-	return nil
-}
-
-func isCall(node ast.Node, function string, arguments int) bool {
-	call, ok := node.(*ast.CallNode)
-	if !ok {
-		return false
-	}
-	callee, ok := call.Callee.(*ast.IdentifierNode)
-	return ok && callee.Value == function && len(call.Arguments) == arguments
+		encoded = result.appendEncoded(record.Reuse(encoded))
+		return encoded
+	}, c.doubt
 }

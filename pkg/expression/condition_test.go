@@ -1,6 +1,8 @@
 package expression_test
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,13 +28,16 @@ var usual, machine compiler = expression.Compile, expression.CompileForMachine
 const body = `{"status":"503","code":404,"ratio":1.5,"level":"error","dash":"-","ok":true,"off":false,"none":null,` +
 	`"id":9007199254740993,"duration":12,"count":3,"type":"web","date":"2024-05-01","x-request-id":"r1","prefix":"40",` +
 	`"kubernetes":{"namespace_name":"shop"},"items":[{"price":4},{"price":"9"},{}],"names":["a","b"],` +
-	`"users":[{},{"name":7,"role":"none"},{"name":"Ann","admin":true,"role":{"id":2},"age":"40"}]}`
+	`"users":[{},{"name":7,"role":"none"},{"name":"Ann","admin":true,"role":{"id":2},"age":"40"}],` +
+	`"log.level":"warn","failed":"true","python":"False","sent":"900","limit":"1000","holes":[1,null,3],"m":{"it's":1,"a.b":2},` +
+	`"line":"{\"level\":\"ERROR\",\"http\":{\"status\":502}}","took":"1m30s","upstream":"5.5, 0.25 : -","ip":"::ffff:192.0.2.7",` +
+	`"msg":"user 42 Timed out after 3.5s","@timestamp":5,"In":1,"null":{"or":1},"recs":[{"log":"{\"a\":1}"},{"log.a":2}]}`
 
 // direct is the expressions that compile to closures.
 var direct = map[string]bool{
 	`status >= 500 && kubernetes.namespace_name == "shop"`: true,
 
-	`status == 503`: true, `503.0 == status`: true, `status > 1000`: false, `status > "1000"`: true,
+	`status == 503`: true, `503.0 == status`: true, `status > 1000`: false, `status > "1000"`: false,
 	`code == "404"`: true, `code < status`: true, `ratio > -2.5`: true, `400 <= code < 500`: true,
 	`id == 9007199254740993`: true, `id == 9007199254740992`: false,
 	`dash < 500`: false, `dash >= 500`: false, `dash != 500`: true,
@@ -55,8 +60,37 @@ var direct = map[string]bool{
 	`gone contains ""`: false, `gone not contains "a"`: true, `names contains "a"`: false,
 }
 
-// onMachine is the expressions that need expr's virtual machine.
-var onMachine = map[string]bool{
+// asTyped is more of them, as people write them and on data as it comes.
+var asTyped = map[string]bool{
+	`gone != null`: false, `level != null`: true, `gone == NULL`: true, `gone == None`: true, `off == False`: true, `ok == TRUE`: true,
+	`ok AND NOT off`: true, `off Or ok`: true, `level IN ["error"]`: true, `level NOT IN ["error"]`: false, `not (In == 2)`: true,
+	`level startswith "e"`: true, `In == 1`: true, `$.null.or == 1`: true, `gone in [null, ""]`: true, `level in [null]`: false,
+	`@timestamp == 5`: true,
+
+	`$.kubernetes.namespace_name == "shop"`: true, `$kubernetes['namespace_name'] == "shop"`: true, `$['m']['it''s'] == 1`: true,
+	`$m['it''s'] == 1`: true, `$kubernetes.namespace_name == "shop"`: true, `$TAG == "app"`: true, `$TAG[0] == "app"`: true,
+	`$TAG[1] == nil`: true, `log.level == "warn"`: true, `$log.level == "warn"`: true, `$.log.level == nil`: true, `log["level"] == nil`: true,
+	`m.a.b == 2`: true, `m["a.b"] == 2`: true, `line.level == "ERROR"`: true, `line.http.status >= 500`: true, `level.x == nil`: true,
+	`count(recs, .log.a > 0) == 2`: true, `level == "$.a NULL"`: false,
+
+	`failed == true`: true, `true == failed`: true, `failed != false`: true, `failed`: true, `python == false`: true,
+	`sent > limit`: false, `sent < limit`: true, `"007" == "7"`: false, `"1.0" <= "1"`: true, `level > dash`: true,
+	`len(holes) == 3`: true, `holes[1+1] == 3`: true, `holes[1] == nil`: true, `holes[-1] == 3`: true, `sum(holes) == 4`: true,
+
+	`msg matches /timed out/i`: true, `msg matches /timed out/`: false, `msg not matches /[/]/`: true, `msg matches "/TIMED/i"`: true,
+	`level matches "/^error$/"`: true, `msg matches "\d+\.5s\b"`: true, `code / 2 / 2 == 101`: true,
+
+	`lower(line.level) == "error"`: true, `lower(code) == "404"`: true, `int(status / 100) == 5`: true, `code / 0 == nil`: true,
+	`level + ":" + code == "error:404"`: true, `count + "." + count == "3.3"`: true, `dash + 1 == nil`: true,
+	`pattern(msg) == pattern("user 7 Timed out after 12ms")`: true, `extract(msg, "user (\d+)") == 42`: true,
+	`extract(msg, /timed \w+/i) == "Timed out"`: true, `extract(level, "x") == nil`: true, `seconds(took) == 90`: true,
+	`seconds(ratio) == 1.5`: true, `seconds(dash) == nil`: true, `sum(numbers(upstream)) == 5.75`: true, `numbers(upstream)[-1] == 0.25`: true,
+	`max(numbers(upstream)) == 5.5`: true, `sum(numbers(dash)) == nil`: true, `len(numbers(code)) == 1`: true,
+	`network(ip, 24, 64) == "192.0.2.0/24"`: true, `network(level, 24, 64) == nil`: true, `size() > 500`: true,
+}
+
+// withCalls is the expressions with functions and arithmetic, some of which need expr's virtual machine.
+var withCalls = map[string]bool{
 	`status + 1 == 504`: true, `status / 100 > 5`: true, `-status < 0`: true, `code % 100 == 4`: true,
 	`level + "!" == "error!"`: true, `dash * 2 > 0`: false, `duration / count == 4`: true,
 	`gone + 1 > 0`: false, `gone + 1 != 0`: true, `lower(gone) == nil`: true, `len(gone) > 0 || ok`: true,
@@ -94,7 +128,7 @@ func TestExpressions(t *testing.T) {
 			t.Errorf("%s is %v (invalid: %v), want %v", source, holds(r), r.Err, want)
 		}
 	}
-	for _, cases := range []map[string]bool{direct, onMachine, withMissing} {
+	for _, cases := range []map[string]bool{direct, asTyped, withCalls, withMissing} {
 		for source, want := range cases {
 			check(usual, source, want)
 			check(machine, source, want)
@@ -103,8 +137,22 @@ func TestExpressions(t *testing.T) {
 	}
 }
 
+func TestQuotesAndCommentsAroundAnExpressionAreDropped(t *testing.T) {
+	for _, source := range []string{`code == 404 # not found`, `"code == 404"`, `"level == "error""`, `'level == "error"' # why`} {
+		if holds, r := usual.with(t, source, body); !holds(r) {
+			t.Errorf("%s is false", source)
+		}
+	}
+}
+
+func TestAFieldThatIsNoBooleanSaysSo(t *testing.T) {
+	if holds, r := usual.with(t, "level", body); holds(r) || r.Err == nil || !strings.Contains(r.Err.Message, "level != nil") {
+		t.Errorf("level is %v, with the error %v", holds(r), r.Err)
+	}
+}
+
 func TestTheDirectPathAllocatesNothing(t *testing.T) {
-	for source := range direct {
+	for _, source := range slices.Concat(slices.Collect(maps.Keys(direct)), slices.Collect(maps.Keys(asTyped))) {
 		holds, r := usual.with(t, source, body)
 		if allocations := testing.AllocsPerRun(5, func() { holds(r) }); allocations > 0 {
 			t.Errorf("%s: %v allocations", source, allocations)
@@ -113,7 +161,7 @@ func TestTheDirectPathAllocatesNothing(t *testing.T) {
 }
 
 func TestAWrongTypeIsFalseAndAnErrorWithoutContents(t *testing.T) {
-	for _, source := range []string{`int(secret) > 0`, `zero % zero == 0`, `upper(list) != "A"`} {
+	for _, source := range []string{`int(secret) > 0`, `any(secret, # == 1)`, `upper(list) != "A"`} {
 		holds, r := usual.with(t, source, `{"secret":"hunter2","zero":0,"list":[1]}`)
 		if holds(r) || r.Err == nil || r.Err.Code != "expression_failed" || strings.Contains(r.Err.Message, "hunter2") {
 			t.Errorf("%s is %v, with the invalid %v", source, holds(r), r.Err)
@@ -123,14 +171,33 @@ func TestAWrongTypeIsFalseAndAnErrorWithoutContents(t *testing.T) {
 
 func TestWrongExpressionsAreExplained(t *testing.T) {
 	for source, want := range map[string]string{
-		`status = 500`:           "write an expression such as",
-		`status >`:               "unexpected token EOF",
-		`"text"`:                 "expected bool",
-		`level matches "("`:      "RE2",
-		`ok ? a matches "(" : b`: "missing closing )",
-		`nosuch(1)`:              "is not a known call",
-		`field(name) == 1`:       "is not a known call",
-		`field("$a[") == 1`:      "is not a known call",
+		`status = 500`:            "write == to compare",
+		`a == 1 && b="x=y"`:       "write == to compare",
+		`msg =~ "a"`:              "write matches",
+		`status => 500`:           "write >= or <=",
+		`a <> 1`:                  "write == or !=",
+		`a === 1`:                 "write == or !=",
+		`a == 1 & b == 2`:         "write && for and",
+		`error is not null`:       "write == nil or != nil",
+		`level in ("a", "b")`:     "square brackets",
+		`status == 5xx`:           "500..599",
+		`latency > 500ms`:         "seconds(latency)",
+		`share > 5%`:              "0.05",
+		`level == “error”`:        "straight quotes",
+		`status == 500 || 503`:    "503 is not true or false",
+		`level == "a" or "b"`:     "is not true or false",
+		`status + 1`:              "is not true or false",
+		`size(a) > 1`:             "len(x) is the length",
+		`extract(a, b) == 1`:      `write extract(text, "regular expression")`,
+		`extract(a, "(") == 1`:    "RE2",
+		`network(a, 33, 64) == 1`: "write network(address, 24, 64)",
+		`path matches "/admin/"`:  "write /admin/ without quotes",
+		`status >`:                "unexpected token EOF",
+		`level matches "("`:       "RE2",
+		`ok ? a matches "(" : b`:  "missing closing )",
+		`nosuch(1)`:               "is not a known call",
+		`field(name) == 1`:        "is not a known call",
+		`field("$a[") == 1`:       "is not a known call",
 	} {
 		if _, err := expression.Compile(source, new(record.Fields)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: error %v, want %q", source, err, want)
@@ -141,7 +208,8 @@ func TestWrongExpressionsAreExplained(t *testing.T) {
 func BenchmarkCondition(b *testing.B) {
 	for _, c := range []struct{ name, source string }{
 		{"direct", `status >= 500 && kubernetes.namespace_name == "shop"`},
-		{"machine", `size / duration > 1000`},
+		{"calls", `size / duration > 1000 && lower(level) == "error"`},
+		{"machine", `split(path, "/")[1] == "shop"`},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			holds, r := usual.with(b, c.source, recordtest.AccessLog)

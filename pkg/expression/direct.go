@@ -1,161 +1,191 @@
 package expression
 
 import (
-	"bytes"
-
 	"github.com/expr-lang/expr/ast"
 
 	"weir/pkg/record"
 )
 
-// term is a field, the tag or a literal.
-type term struct {
-	field *record.Field
-	isTag bool
-	value operand // the literal, or what was last read
-}
+// term works out a value. The operand is valid until the term is next called.
+type term func(*record.Record) *operand
 
-func (t *term) read(r *record.Record) *operand {
-	if t.field != nil {
-		t.value.setValue(r.Get(t.field))
-	} else if t.isTag {
-		t.value.text = r.Tag
+func (c *compiler) term(node ast.Node) term {
+	if literal := literalOf(node); literal != nil {
+		return func(*record.Record) *operand { return literal }
 	}
-	return &t.value
-}
-
-func (c *compiler) term(node ast.Node) *term {
-	if value, ok := literalOf(node); ok {
-		return &term{value: value}
-	}
-	if isCall(node, "tag", 0) {
-		return &term{isTag: true, value: operand{kind: text}}
-	}
+	value := new(operand)
 	if field := c.field(node); field != nil {
-		return &term{field: field}
+		return func(r *record.Record) *operand {
+			value.setValue(r.Get(field))
+			return value
+		}
 	}
-	return nil
+	if isTest(node) {
+		holds := c.test(node)
+		if holds == nil {
+			return nil
+		}
+		return func(r *record.Record) *operand {
+			value.setBool(holds(r))
+			return value
+		}
+	}
+	switch n := node.(type) {
+	case *ast.ChainNode:
+		return c.term(n.Node)
+	case *ast.PointerNode:
+		if item := c.item; item != nil && n.Name == "" {
+			return func(*record.Record) *operand { return item }
+		}
+	case *ast.ConditionalNode:
+		return c.choice(n)
+	case *ast.BinaryNode:
+		if n.Operator == "??" {
+			return c.fallback(n)
+		}
+	case *ast.BuiltinNode:
+		if quantifiers[n.Name] != nil {
+			return c.quantifier(n)
+		}
+	}
+	return c.call(node)
 }
 
-func literalOf(node ast.Node) (operand, bool) {
+// terms returns nil unless each node has a direct form.
+func (c *compiler) terms(nodes ...ast.Node) []term {
+	terms := make([]term, len(nodes))
+	for i, node := range nodes {
+		terms[i] = c.term(node)
+		if terms[i] == nil {
+			return nil
+		}
+	}
+	return terms
+}
+
+func literalOf(node ast.Node) *operand {
 	switch n := node.(type) {
 	case *ast.NilNode:
-		return operand{}, true
+		return operandOf(nil)
 	case *ast.BoolNode:
-		return operandOf(n.Value), true
+		return operandOf(n.Value)
 	case *ast.IntegerNode:
-		return operandOf(n.Value), true
+		return operandOf(n.Value)
 	case *ast.FloatNode:
-		return operandOf(n.Value), true
+		return operandOf(n.Value)
 	case *ast.StringNode:
-		return operandOf(n.Value), true
+		return operandOf(n.Value)
 	case *ast.UnaryNode:
-		if value, ok := literalOf(n.Node); ok && n.Operator == "-" && value.kind == number {
-			value.number.Float, value.number.Int = -value.number.Float, -value.number.Int
-			return value, true
+		if value := literalOf(n.Node); value != nil && n.Operator == "-" && value.kind == number {
+			value.setNumber(negated(value.number), true)
+			return value
 		}
-	}
-	return operand{}, false
-}
-
-// nilTest returns the other side of x == nil or x != nil, or nil for any other node.
-func nilTest(n *ast.BinaryNode) ast.Node {
-	if n.Operator != "==" && n.Operator != "!=" {
-		return nil
-	}
-	if _, ok := n.Right.(*ast.NilNode); ok {
-		return n.Left
-	}
-	if _, ok := n.Left.(*ast.NilNode); ok {
-		return n.Right
 	}
 	return nil
 }
 
-var textTests = map[string]func(text, part []byte) bool{
-	"contains": bytes.Contains, "startsWith": bytes.HasPrefix, "endsWith": bytes.HasSuffix,
+func (c *compiler) call(node ast.Node) term {
+	call, err := callOf(node)
+	if err != nil {
+		c.refuse(err)
+	}
+	if call == nil || err != nil {
+		return nil
+	}
+	terms := c.terms(call.arguments...)
+	if terms == nil {
+		return nil
+	}
+	c.calls++
+	arguments, result := make([]*operand, len(terms)), new(operand)
+	return func(r *record.Record) *operand {
+		for i, argument := range terms {
+			arguments[i] = argument(r)
+		}
+		if !call.apply(r, arguments, result) {
+			c.failed = true
+		}
+		return result
+	}
 }
 
-// comparison compiles a test between terms, or returns nil if n is anything else.
-func (c *compiler) comparison(n *ast.BinaryNode) (Condition, error) {
-	if tested := nilTest(n); tested != nil {
-		subject, wantMissing := c.term(tested), n.Operator == "=="
-		if subject == nil {
-			return nil, nil
+// choice compiles a ? b : c.
+func (c *compiler) choice(n *ast.ConditionalNode) term {
+	holds, branches := c.test(n.Cond), c.terms(n.Exp1, n.Exp2)
+	if holds == nil || branches == nil {
+		return nil
+	}
+	return func(r *record.Record) *operand {
+		if holds(r) {
+			return branches[0](r)
 		}
-		return func(r *record.Record) bool { return (subject.read(r).kind == missing) == wantMissing }, nil
+		return branches[1](r)
 	}
-	left := c.term(n.Left)
-	if left == nil {
-		return nil, nil
-	}
-	if accepted, ok := comparisons[n.Operator]; ok {
-		right := c.term(n.Right)
-		if right == nil {
-			return nil, nil
-		}
-		return func(r *record.Record) bool { return compare(left.read(r), right.read(r))&accepted != 0 }, nil
-	}
-	if n.Operator == "in" {
-		return membership(left, n.Right), nil
-	}
-	return textTest(left, n)
 }
 
-// membership compiles "in" a list or a range of literals, or returns nil.
-func membership(subject *term, collection ast.Node) Condition {
-	if span, ok := collection.(*ast.BinaryNode); ok && span.Operator == ".." {
-		low, lowOK := literalOf(span.Left)
-		high, highOK := literalOf(span.Right)
-		if !lowOK || !highOK {
-			return nil
-		}
-		return func(r *record.Record) bool { return between(subject.read(r), &low, &high) }
+// fallback compiles a ?? b.
+func (c *compiler) fallback(n *ast.BinaryNode) term {
+	sides := c.terms(n.Left, n.Right)
+	if sides == nil {
+		return nil
 	}
-	list, ok := collection.(*ast.ArrayNode)
+	return func(r *record.Record) *operand {
+		if first := sides[0](r); first.kind != missing {
+			return first
+		}
+		return sides[1](r)
+	}
+}
+
+// quantifiers is the functions that test each item of a list. Each gives its answer from how many
+// items have passed and failed so far, and says whether that is final. count has no such answer.
+var quantifiers = map[string]func(passed, failed int) (holds, final bool){
+	"any":   func(passed, _ int) (bool, bool) { return passed > 0, passed > 0 },
+	"none":  func(passed, _ int) (bool, bool) { return passed == 0, passed > 0 },
+	"all":   func(_, failed int) (bool, bool) { return failed == 0, failed > 0 },
+	"one":   func(passed, _ int) (bool, bool) { return passed == 1, false },
+	"count": func(int, int) (bool, bool) { return false, false },
+}
+
+func (c *compiler) quantifier(n *ast.BuiltinNode) term {
+	predicate, ok := n.Arguments[len(n.Arguments)-1].(*ast.PredicateNode)
 	if !ok {
 		return nil
 	}
-	members := make([]operand, len(list.Nodes))
-	for i, node := range list.Nodes {
-		members[i], ok = literalOf(node)
-		if !ok {
-			return nil
-		}
+	list, outer, item := c.term(n.Arguments[0]), c.item, new(operand)
+	c.item = item
+	holds := c.test(predicate.Node)
+	c.item = outer
+	if list == nil || holds == nil {
+		return nil
 	}
-	return func(r *record.Record) bool {
-		value := subject.read(r)
-		for i := range members {
-			if compare(value, &members[i]) == equal {
-				return true
+	c.calls++
+	decide, result := quantifiers[n.Name], new(operand)
+	return func(r *record.Record) *operand {
+		items := list(r)
+		if items.encoded.Kind() != record.Array {
+			c.failed = c.failed || items.kind != missing
+			result.setMissing()
+			return result
+		}
+		passed, failed := 0, 0
+		for value := range items.encoded.Items() {
+			item.setValue(value)
+			if holds(r) {
+				passed++
+			} else {
+				failed++
+			}
+			if _, final := decide(passed, failed); final {
+				break
 			}
 		}
-		return false
-	}
-}
-
-// textTest compiles matches, contains, startsWith and endsWith a literal, or returns nil.
-func textTest(subject *term, n *ast.BinaryNode) (Condition, error) {
-	literal, ok := n.Right.(*ast.StringNode)
-	if !ok {
-		return nil, nil
-	}
-	var holds func([]byte) bool
-	if test, ok := textTests[n.Operator]; ok {
-		part := []byte(literal.Value)
-		holds = func(text []byte) bool { return test(text, part) }
-	} else if n.Operator == "matches" {
-		var err error
-		holds, err = record.CompilePattern(literal.Value)
-		if err != nil {
-			return nil, err
+		if n.Name == "count" {
+			result.setInt(passed)
+		} else {
+			answer, _ := decide(passed, failed)
+			result.setBool(answer)
 		}
-	} else {
-		return nil, nil
+		return result
 	}
-	var scratch []byte
-	return func(r *record.Record) bool {
-		text, ok := subject.read(r).asText(&scratch)
-		return ok && holds(text)
-	}, nil
 }

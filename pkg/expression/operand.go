@@ -2,19 +2,25 @@ package expression
 
 import (
 	"bytes"
-	"math"
 	"reflect"
+
+	"github.com/tinylib/msgp/msgp"
 
 	"weir/pkg/record"
 )
 
-// operand is one side of a comparison. Both ways of evaluating an expression
-// compare through it, so they cannot disagree.
+// operand is a value while it is being worked on. Both ways of evaluating an expression
+// compare and call Weir's functions through it, so that each rule is written once.
 type operand struct {
 	kind   operandKind
 	truth  bool
 	number record.Number
 	text   []byte
+	// encoded is the value as msgpack: always for a container, and otherwise if it was read so.
+	encoded record.Value
+	// room is where text or encoded is written, if the operand is not a part of the record.
+	room   []byte
+	digits []byte // where a number's text is written
 }
 
 type operandKind uint8
@@ -24,7 +30,8 @@ const (
 	boolean
 	number
 	text
-	other // a list, a map, or NaN: equal to nothing
+	container
+	other // NaN, or an extension: equal to nothing
 )
 
 func (o *operand) setValue(v record.Value) {
@@ -36,35 +43,38 @@ func (o *operand) setValue(v record.Value) {
 	case record.Text:
 		o.kind = text
 		o.text, _ = v.Text()
+	case record.Array, record.Map:
+		o.kind = container
 	default:
-		o.setNumber(v.Number())
+		n, ok := v.Number()
+		o.kind, o.number = number, n
+		if !ok {
+			o.kind = other
+		}
 	}
+	o.encoded = v
 }
 
+func (o *operand) setMissing()      { o.kind, o.encoded = missing, nil }
+func (o *operand) setBool(b bool)   { o.kind, o.truth, o.encoded = boolean, b, nil }
+func (o *operand) setText(t []byte) { o.kind, o.text, o.encoded = text, t, nil }
+func (o *operand) setInt(i int)     { o.setNumber(record.IntNumber(int64(i)), true) }
+
+// setNumber makes the operand n, or missing unless ok.
 func (o *operand) setNumber(n record.Number, ok bool) {
-	o.kind, o.number = number, n
+	o.kind, o.number, o.encoded = number, n, nil
 	if !ok {
-		o.kind = other
+		o.kind = missing
 	}
 }
 
-// operandOf converts a value of expr's virtual machine.
-func operandOf(value any) (o operand) {
-	switch v := reflect.ValueOf(value); {
-	case value == nil:
-	case v.Kind() == reflect.Bool:
-		o.kind, o.truth = boolean, v.Bool()
-	case v.Kind() == reflect.String:
-		o.kind, o.text = text, []byte(v.String())
-	case v.CanInt():
-		o.setNumber(record.IntNumber(v.Int()), true)
-	case v.CanFloat():
-		o.setNumber(record.FloatNumber(v.Float()))
-	default:
-		o.kind = other
-	}
-	return o
+// setOwnText takes text that was appended to o.emptyRoom().
+func (o *operand) setOwnText(t []byte) {
+	o.room = t
+	o.setText(t)
 }
+
+func (o *operand) emptyRoom() []byte { return record.Reuse(o.room) }
 
 func (o *operand) asNumber() (record.Number, bool) {
 	if o.kind == text {
@@ -74,13 +84,42 @@ func (o *operand) asNumber() (record.Number, bool) {
 }
 
 // asText gives numbers their text as keys, so a rule works whether or not a parser typed them.
-func (o *operand) asText(scratch *[]byte) ([]byte, bool) {
-	if o.kind == number {
-		encoded := o.number.Append((*scratch)[:0])
-		*scratch = record.Value(encoded).AppendText(encoded)
-		return (*scratch)[len(encoded):], true
+func (o *operand) asText() ([]byte, bool) {
+	if o.kind != number {
+		return o.text, o.kind == text
 	}
-	return o.text, o.kind == text
+	encoded := o.appendEncoded(o.digits[:0])
+	o.digits = record.Value(encoded).AppendText(encoded)
+	return o.digits[len(encoded):], true
+}
+
+// asBool also reads the text true or false, which is what a regex parser gives.
+func (o *operand) asBool() (truth, ok bool) {
+	if o.kind != text {
+		return o.truth, o.kind == boolean
+	}
+	truth = bytes.EqualFold(o.text, []byte("true"))
+	return truth, truth || bytes.EqualFold(o.text, []byte("false"))
+}
+
+func (o *operand) isTrue() bool {
+	truth, ok := o.asBool()
+	return ok && truth
+}
+
+// appendEncoded appends the operand as msgpack.
+func (o *operand) appendEncoded(dst []byte) []byte {
+	switch {
+	case o.encoded != nil:
+		return append(dst, o.encoded...)
+	case o.kind == boolean:
+		return msgp.AppendBool(dst, o.truth)
+	case o.kind == number:
+		return o.number.Append(dst)
+	case o.kind == text:
+		return msgp.AppendStringFromBytes(dst, o.text)
+	}
+	return msgp.AppendNil(dst)
 }
 
 // outcome is how two operands compare. A comparison is a set of outcomes.
@@ -93,74 +132,72 @@ const (
 	unordered
 )
 
-var comparisons = map[string]outcome{
-	"<": less, "<=": less | equal, "==": equal, ">=": greater | equal, ">": greater,
-	"!=": less | greater | unordered,
+// relations is each comparison of two operands.
+var relations = map[string]func(a, b *operand) bool{
+	"==": areEqual,
+	"!=": func(a, b *operand) bool { return !areEqual(a, b) },
+	"<":  func(a, b *operand) bool { return compare(a, b) == less },
+	">":  func(a, b *operand) bool { return compare(a, b) == greater },
+	"<=": func(a, b *operand) bool { return compare(a, b)&(less|equal) != 0 },
+	">=": func(a, b *operand) bool { return compare(a, b)&(greater|equal) != 0 },
+}
+
+// areEqual takes two texts letter by letter, since the ids "007" and "7" are not the same.
+func areEqual(a, b *operand) bool {
+	switch {
+	case a.kind == text && b.kind == text:
+		return bytes.Equal(a.text, b.text)
+	case a.kind == container && b.kind == container:
+		return reflect.DeepEqual(goValue(a.encoded), goValue(b.encoded))
+	}
+	return compare(a, b) == equal
 }
 
 func compare(a, b *operand) outcome {
-	switch {
-	case a.kind == number || b.kind == number:
-		x, xOK := a.asNumber()
-		y, yOK := b.asNumber()
-		if xOK && yOK {
+	if a.kind == boolean || b.kind == boolean {
+		x, xOK := a.asBool()
+		y, yOK := b.asBool()
+		if xOK && yOK && x == y {
+			return equal
+		}
+		return unordered
+	}
+	if x, ok := a.asNumber(); ok {
+		if y, ok := b.asNumber(); ok {
 			return outcomeOf(x.Compare(y))
 		}
-	case a.kind == text && b.kind == text:
+	}
+	if a.kind == text && b.kind == text {
 		return outcomeOf(bytes.Compare(a.text, b.text))
-	case a.kind == boolean && b.kind == boolean && a.truth == b.truth:
-		return equal
 	}
 	return unordered
-}
-
-// between is "in low..high", which takes the fractions between them too.
-func between(value, low, high *operand) bool {
-	return compare(value, low)&(equal|greater) != 0 && compare(value, high)&(equal|less) != 0
 }
 
 // outcomeOf turns -1, 0 and 1 into less, equal and greater.
 func outcomeOf(sign int) outcome { return less << (sign + 1) }
 
-// goValue converts a field for expr's virtual machine.
-func goValue(v record.Value) any {
-	switch v.Kind() {
-	case record.Missing:
-		return nil
-	case record.Bool:
-		return v.IsTrue()
-	case record.Text:
-		text, _ := v.Text()
-		return string(text)
-	case record.Integer, record.Float:
-		n, ok := v.Number()
-		if !ok {
-			return math.NaN()
-		}
-		return goNumber(n)
-	case record.Array:
-		items := []any{}
-		for item := range v.Items() {
-			if item.Kind() != record.Missing {
-				items = append(items, goValue(item))
-			}
-		}
-		return items
-	case record.Map:
-		pairs := map[string]any{}
-		for key, value := range v.Pairs() {
-			if value.Kind() != record.Missing {
-				pairs[string(key.AppendText(nil))] = goValue(value)
-			}
-		}
-		return pairs
-	}
-	return string(v)
+// between is "in low..high", which takes the fractions between them too.
+func between(value, low, high *operand) bool {
+	n, ok := value.asNumber()
+	from, fromOK := low.asNumber()
+	to, toOK := high.asNumber()
+	return ok && fromOK && toOK && n.Compare(from) >= 0 && n.Compare(to) <= 0
 }
 
-func goNumber(n record.Number) any {
-	if n.IsInt {
-		return int(n.Int)
+// isMember looks for a value among a list's items or a map's keys.
+func isMember(value, collection *operand) bool {
+	var member operand
+	for item := range collection.encoded.Items() {
+		member.setValue(item)
+		if areEqual(value, &member) {
+			return true
+		}
 	}
-	return n.Float
+	for key, held := range collection.encoded.Pairs() {
+		member.setValue(key)
+		if held.Kind() != record.Missing && areEqual(value, &member) {
+			return true
+		}
+	}
+	return false
 }

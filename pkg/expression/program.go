@@ -15,32 +15,30 @@ type program struct {
 	compiler  *compiler
 	variables []string // names declared with let, which are not fields
 	names     int      // how many have been made up
-	err       error
 	options   []expr.Option
 	current   *record.Record
 }
 
-func (c *compiler) program(node ast.Node) (Condition, error) {
-	failed := &record.Error{Code: "expression_failed",
-		Message: fmt.Sprintf("the expression %q met a value of the wrong type; it counts as false", node.String())}
+// program compiles any node for the virtual machine. Where that fails on a record, failure is noted and the value is missing.
+func (c *compiler) program(node ast.Node, failure *record.Error) term {
 	p := &program{compiler: c}
 	tree := p.rewrite(node)
-	if p.err != nil {
-		return nil, p.err
+	if c.err != nil {
+		return nil
 	}
-	compiled, err := expr.Compile("true", append(p.options, expr.Patch(replacement{tree}), expr.AsBool())...)
+	compiled, err := expr.Compile("true", append(p.options, expr.Patch(replacement{tree}))...)
 	if err != nil {
-		return nil, explain(err)
+		c.refuse(explain(err))
 	}
 	var machine vm.VM
-	return func(r *record.Record) bool {
+	return func(r *record.Record) *operand {
 		p.current = r
 		result, err := machine.Run(compiled, nil)
 		if err != nil {
-			r.Note(failed)
+			r.Note(failure)
 		}
-		return result == true
-	}, nil
+		return operandOf(result)
+	}
 }
 
 // replacement hands expr a tree, since one that is printed and parsed again can lose its brackets.
@@ -56,8 +54,12 @@ func (p *program) newName() string {
 
 // call returns a node that calls a Go function.
 func (p *program) call(function func(...any) any, arguments ...ast.Node) ast.Node {
+	return p.fallibleCall(func(values ...any) (any, error) { return function(values...), nil }, arguments...)
+}
+
+func (p *program) fallibleCall(function func(...any) (any, error), arguments ...ast.Node) ast.Node {
 	name := p.newName()
-	p.options = append(p.options, expr.Function(name, func(values ...any) (any, error) { return function(values...), nil }))
+	p.options = append(p.options, expr.Function(name, function))
 	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
 }
 
@@ -65,7 +67,7 @@ func (p *program) call(function func(...any) any, arguments ...ast.Node) ast.Nod
 // node. Handing expr a nil could make it fault, and a fault cannot be recovered inside Fluent Bit.
 func (p *program) unlessMissing(node ast.Node, operands ...*ast.Node) ast.Node {
 	for _, operand := range operands {
-		if _, isLiteral := literalOf(*operand); isLiteral || *operand == nil {
+		if literal := literalOf(*operand); *operand == nil || literal != nil && literal.kind != missing {
 			continue
 		}
 		name := p.newName()

@@ -1,19 +1,31 @@
 package expression
 
 import (
-	"fmt"
+	"errors"
+	"reflect"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/vm/runtime"
+
+	"weir/pkg/record"
 )
 
 // rewrite returns a tree that looks fields up only when it reaches them, and whose operators
 // follow Weir's rules. A missing value is nil, and so is whatever is worked out from it, up to
 // the comparison that it decides. node is left as it is, since a < b < c has one b in two places.
 func (p *program) rewrite(node ast.Node) ast.Node {
-	if path := pathOf(node); path != nil && !slices.Contains(p.variables, path[0].Key) {
+	if path := pathOf(node); path != nil && !p.isVariable(path) {
 		field := p.compiler.field(node)
 		return p.call(func(...any) any { return goValue(p.current.Get(field)) })
+	}
+	if call, err := callOf(node); err != nil {
+		p.compiler.refuse(err)
+		return node
+	} else if call != nil {
+		return p.rewriteCall(node, call)
 	}
 	switch n := node.(type) {
 	case *ast.BinaryNode:
@@ -27,21 +39,14 @@ func (p *program) rewrite(node ast.Node) ast.Node {
 		signed := &ast.UnaryNode{Operator: n.Operator, Node: p.asNumber(n.Node)}
 		return p.unlessMissing(signed, &signed.Node)
 	case *ast.ConditionalNode:
-		return &ast.ConditionalNode{Cond: p.asBool(n.Cond), Exp1: p.rewrite(n.Exp1), Exp2: p.rewrite(n.Exp2)}
+		return &ast.ConditionalNode{Cond: p.asBool(n.Cond), Exp1: p.untyped(n.Exp1), Exp2: p.untyped(n.Exp2)}
 	case *ast.VariableDeclaratorNode:
 		value := p.rewrite(n.Value)
 		p.variables = append(p.variables, n.Name)
 		defer func() { p.variables = p.variables[:len(p.variables)-1] }()
 		return &ast.VariableDeclaratorNode{Name: n.Name, Value: value, Expr: p.rewrite(n.Expr)}
-	case *ast.CallNode:
-		if !isCall(n, "tag", 0) {
-			p.err = fmt.Errorf(`%q is not a known call; Weir adds tag() and field("name") to expr's own`, n.String())
-		}
-		return p.call(func(...any) any { return string(p.current.Tag) })
 	case *ast.ChainNode:
 		return p.rewrite(n.Node)
-	case *ast.MemberNode:
-		return p.call(member, p.rewrite(n.Node), p.rewrite(n.Property))
 	case *ast.SliceNode:
 		slice := &ast.SliceNode{Node: p.rewrite(n.Node), From: p.rewrite(n.From), To: p.rewrite(n.To)}
 		return p.unlessMissing(slice, &slice.Node, &slice.From, &slice.To)
@@ -66,6 +71,44 @@ func (p *program) rewrite(node ast.Node) ast.Node {
 	return node
 }
 
+func (p *program) isVariable(path record.Path) bool {
+	name, _, _ := strings.Cut(path[0].Key, ".")
+	return slices.Contains(p.variables, name)
+}
+
+var errWrongType = errors.New("a value of the wrong type")
+
+// rewriteCall hands a call to Weir's own function, unless it is arithmetic on dates or durations.
+func (p *program) rewriteCall(node ast.Node, call *call) ast.Node {
+	var ofTimes func(a, b any) any
+	if n, ok := node.(*ast.BinaryNode); ok {
+		ofTimes = timeArithmetic[n.Operator]
+	}
+	return p.fallibleCall(func(values ...any) (any, error) {
+		if ofTimes != nil && slices.ContainsFunc(values, isTime) && values[0] != nil && values[1] != nil {
+			return ofTimes(values[0], values[1]), nil
+		}
+		arguments, result := make([]*operand, len(values)), new(operand)
+		for i, value := range values {
+			arguments[i] = operandOf(value)
+		}
+		if !call.apply(p.current, arguments, result) {
+			return nil, errWrongType
+		}
+		return result.goValue(), nil
+	}, p.rewriteAll(call.arguments)...)
+}
+
+var timeArithmetic = map[string]func(a, b any) any{"+": runtime.Add, "-": runtime.Subtract, "*": runtime.Multiply}
+
+func isTime(value any) bool {
+	switch value.(type) {
+	case time.Time, time.Duration:
+		return true
+	}
+	return false
+}
+
 func (p *program) rewriteAll(nodes []ast.Node) (rewritten []ast.Node) {
 	for _, node := range nodes {
 		rewritten = append(rewritten, p.rewrite(node))
@@ -76,6 +119,9 @@ func (p *program) rewriteAll(nodes []ast.Node) (rewritten []ast.Node) {
 // testsItems is expr's functions whose predicate is true or false of each item.
 var testsItems = []string{"all", "any", "none", "one", "count", "filter", "find", "findIndex", "findLast", "findLastIndex"}
 
+// takesNulls is expr's functions that need a list's nulls in their places, and that do not fault on them.
+var takesNulls = []string{"map", "get", "take", "reverse", "concat", "toJSON", "string"}
+
 func (p *program) rewriteBuiltin(n *ast.BuiltinNode) ast.Node {
 	call := &ast.BuiltinNode{Name: n.Name, Arguments: make([]ast.Node, len(n.Arguments))}
 	var operands []*ast.Node
@@ -83,6 +129,13 @@ func (p *program) rewriteBuiltin(n *ast.BuiltinNode) ast.Node {
 		switch predicate, isPredicate := argument.(*ast.PredicateNode); {
 		case !isPredicate:
 			call.Arguments[i], operands = p.rewrite(argument), append(operands, &call.Arguments[i])
+			keepsNulls := slices.Contains(takesNulls, n.Name) || slices.Contains(testsItems, n.Name) && len(n.Arguments) > 1
+			if !keepsNulls && literalOf(argument) == nil {
+				call.Arguments[i] = p.call(func(value ...any) any { return withoutNulls(value[0]) }, call.Arguments[i])
+			}
+			if i == 0 && slices.Contains(testsItems, n.Name) {
+				call.Arguments[i] = p.fallibleCall(onlyList, call.Arguments[i])
+			}
 		case slices.Contains(testsItems, n.Name):
 			call.Arguments[i] = &ast.PredicateNode{Node: p.asBool(predicate.Node)}
 		case n.Name == "sum": // of the items that have a number
@@ -95,50 +148,100 @@ func (p *program) rewriteBuiltin(n *ast.BuiltinNode) ast.Node {
 	return p.unlessMissing(call, operands...)
 }
 
+// onlyList keeps expr from testing each byte of a text.
+func onlyList(value ...any) (any, error) {
+	if value[0] != nil && reflect.TypeOf(value[0]).Kind() != reflect.Slice {
+		return nil, errWrongType
+	}
+	return value[0], nil
+}
+
 func (p *program) rewriteBinary(n *ast.BinaryNode) ast.Node {
 	with := func(side func(ast.Node) ast.Node) *ast.BinaryNode {
 		return &ast.BinaryNode{Operator: n.Operator, Left: side(n.Left), Right: side(n.Right)}
 	}
-	switch accepted, isComparison := comparisons[n.Operator]; {
+	switch {
 	case isAnd(n.Operator) || isOr(n.Operator):
 		return with(p.asBool)
-	case n.Operator == "??" || nilTest(n) != nil:
-		return with(p.rewrite)
-	case isComparison:
-		holds := func(sides ...any) any { return compareAny(sides[0], sides[1])&accepted != 0 }
-		return p.call(holds, p.rewrite(n.Left), p.rewrite(n.Right))
+	case n.Operator == "??":
+		return with(p.untyped)
 	case n.Operator == "in":
 		return p.rewriteIn(n)
-	case n.Operator == "+":
-		return p.call(add, p.rewrite(n.Left), p.rewrite(n.Right))
-	case textTests[n.Operator] != nil || n.Operator == "matches":
-		test := with(p.asText)
-		return p.call(isTrue, p.unlessMissing(test, &test.Left, &test.Right))
+	case n.Operator == "matches":
+		return p.rewriteMatch(n)
+	case isTest(n):
+		holds := relationOf(n)
+		return p.call(func(sides ...any) any { return holds(sidesOf(sides[0], sides[1])) }, p.rewrite(n.Left), p.rewrite(n.Right))
 	}
-	arithmetic := with(p.asNumber)
-	return p.unlessMissing(arithmetic, &arithmetic.Left, &arithmetic.Right)
+	rest := with(p.asNumber) // a power or a range
+	return p.unlessMissing(rest, &rest.Left, &rest.Right)
+}
+
+// sidesOf converts the sides of a comparison. Two dates are compared as instants, whatever their zones.
+func sidesOf(left, right any) (a, b *operand) {
+	if earlier, ok := left.(time.Time); ok {
+		if later, ok := right.(time.Time); ok {
+			return operandOf(earlier.Compare(later)), operandOf(0)
+		}
+	}
+	return operandOf(left), operandOf(right)
+}
+
+// untyped hides a branch's type, from which expr would infer one that the other branch may not have.
+func (p *program) untyped(node ast.Node) ast.Node {
+	return p.call(func(value ...any) any { return value[0] }, p.rewrite(node))
 }
 
 func (p *program) rewriteIn(n *ast.BinaryNode) ast.Node {
+	subject := p.rewrite(n.Left)
 	if span, ok := n.Right.(*ast.BinaryNode); ok && span.Operator == ".." {
-		return p.call(isInRange, p.rewrite(n.Left), p.asNumber(span.Left), p.asNumber(span.Right))
+		inRange := func(values ...any) any {
+			return between(operandOf(values[0]), operandOf(values[1]), operandOf(values[2]))
+		}
+		return p.call(inRange, subject, p.rewrite(span.Left), p.rewrite(span.Right))
 	}
-	if list, ok := n.Right.(*ast.ArrayNode); ok { // one missing item leaves the others to match
-		return p.call(isIn, p.rewrite(n.Left), &ast.ArrayNode{Nodes: p.rewriteAll(list.Nodes)})
+	list, isWrittenOut := n.Right.(*ast.ArrayNode)
+	hasNil := isWrittenOut && slices.ContainsFunc(list.Nodes, isNil)
+	isIn := func(sides ...any) any {
+		return hasNil && sides[0] == nil || isMember(operandOf(sides[0]), operandOf(sides[1]))
 	}
-	return p.call(isIn, p.rewrite(n.Left), p.rewrite(n.Right))
+	if isWrittenOut { // one missing item leaves the others to match
+		return p.call(isIn, subject, &ast.ArrayNode{Nodes: p.rewriteAll(list.Nodes)})
+	}
+	return p.call(isIn, subject, p.rewrite(n.Right))
 }
+
+func (p *program) rewriteMatch(n *ast.BinaryNode) ast.Node {
+	if literal, ok := n.Right.(*ast.StringNode); ok {
+		fits := p.compiler.pattern(literal)
+		return p.call(func(subject ...any) any {
+			text, ok := operandOf(subject[0]).asText()
+			return ok && fits(text)
+		}, p.rewrite(n.Left))
+	}
+	test := &ast.BinaryNode{Operator: n.Operator, Left: p.asText(n.Left), Right: p.asText(n.Right)}
+	return p.call(isTrue, p.unlessMissing(test, &test.Left, &test.Right))
+}
+
+func isTrue(value ...any) any { return operandOf(value[0]).isTrue() }
 
 func (p *program) asBool(node ast.Node) ast.Node { return p.call(isTrue, p.rewrite(node)) }
 
-// asText leaves a literal as it is, so that a regular expression is compiled once.
+// asText reads a number as text. Any other value is as good as missing.
 func (p *program) asText(node ast.Node) ast.Node {
-	if _, isLiteral := node.(*ast.StringNode); isLiteral {
-		return node
-	}
-	return p.call(textOf, p.rewrite(node))
+	return p.call(func(value ...any) any {
+		if text, ok := operandOf(value[0]).asText(); ok {
+			return string(text)
+		}
+		return nil
+	}, p.rewrite(node))
 }
 
+// asNumber reads text as a number. Any other value is as good as missing.
 func (p *program) asNumber(node ast.Node) ast.Node {
-	return p.call(func(value ...any) any { return numberOf(value[0]) }, p.rewrite(node))
+	return p.call(func(value ...any) any {
+		var n operand
+		n.setNumber(operandOf(value[0]).asNumber())
+		return n.goValue()
+	}, p.rewrite(node))
 }

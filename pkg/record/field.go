@@ -27,6 +27,7 @@ type Use uint8
 const (
 	Needed   Use = iota // a key, count, weight or time
 	Tested              // an expression reads it, and may be waiting for a rare one
+	Unquoted            // an expression has it where text usually stands, as in level == error
 	Optional            // records are not expected to have it
 )
 

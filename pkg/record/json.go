@@ -27,6 +27,9 @@ func appendJSONObject(dst, line []byte, wanted *nameSet) []byte {
 	return c.out
 }
 
+// jsonMaxDepth leaves room for any member inside a result that Fluent Bit can still decode.
+const jsonMaxDepth = HostMaxDepth - 1
+
 // jsonConverter's methods each read one thing, write it if keep is set, and report whether it was JSON.
 type jsonConverter struct {
 	line []byte
@@ -58,9 +61,9 @@ func (c *jsonConverter) value(keep bool, depth int) bool {
 	case '"':
 		return c.text(keep)
 	case '{':
-		return depth < MaxDepth && c.object(keep, nil, depth+1)
+		return depth < jsonMaxDepth && c.object(keep, nil, depth+1)
 	case '[':
-		return depth < MaxDepth && c.array(keep, depth+1)
+		return depth < jsonMaxDepth && c.array(keep, depth+1)
 	case 't':
 		return c.word(keep, "true", 0xc3)
 	case 'f':

@@ -117,3 +117,9 @@ func (p Path) Lookup(from Value) Value {
 	var plain search
 	return plain.find(from, p)
 }
+
+// LookupThroughJSON is Lookup that also leads into text that is a JSON object, which it appends to room.
+func (p Path) LookupThroughJSON(from Value, room *[]byte) Value {
+	s := search{room: room}
+	return s.find(from, p)
+}

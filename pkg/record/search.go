@@ -2,8 +2,9 @@ package record
 
 // search follows paths through values.
 type search struct {
-	// record lets a path lead into text that is a JSON object. It may be nil.
+	// A path leads into text that is a JSON object if there is a record to keep the object, or else room for it.
 	record *Record
+	room   *[]byte
 	// repeated says that a key on the way occurred twice. The last one wins, as it
 	// does for Fluent Bit's own record accessor.
 	repeated bool
@@ -17,15 +18,15 @@ func (s *search) find(from Value, path Path) Value {
 	case len(path) == 0:
 		return from
 	case path[0].Index >= 0:
-		return s.find(from.item(path[0].Index), path[1:])
+		return s.find(from.Item(path[0].Index), path[1:])
 	}
 	return s.findKey(from, path[0].Key, path[0].Dotted, path[1:])
 }
 
 // findKey tries the whole key first and then, if it is dotted, ever shorter starts of it.
 func (s *search) findKey(from Value, key string, dotted bool, rest Path) Value {
-	if from.Kind() == Text && s.record != nil {
-		from = s.record.jsonObject(from)
+	if from.Kind() == Text {
+		from = s.jsonObject(from)
 	}
 	for longest := len(key); longest >= 0; {
 		value, length := s.longestStart(from, key, longest, dotted)
@@ -43,6 +44,19 @@ func (s *search) findKey(from Value, key string, dotted bool, rest Path) Value {
 		longest = length - 1
 	}
 	return nil
+}
+
+func (s *search) jsonObject(text Value) Value {
+	switch {
+	case s.record != nil:
+		return s.record.jsonObject(text)
+	case s.room == nil:
+		return nil
+	}
+	line, _ := text.Text()
+	start := len(*s.room)
+	*s.room = appendJSONObject(*s.room, line, nil)
+	return (*s.room)[start:]
 }
 
 // longestStart finds the map's longest name, of at most longest bytes, that is
@@ -73,8 +87,17 @@ func (v Value) member(key string) Value {
 	return value
 }
 
-// item returns an array's item, or nil.
-func (v Value) item(index int) Value {
+// Len returns how many items an array has, and 0 for any other value.
+func (v Value) Len() int {
+	if v.Kind() != Array {
+		return 0
+	}
+	_, items := head(v, 0)
+	return items
+}
+
+// Item returns an array's item, or nil.
+func (v Value) Item(index int) Value {
 	for item := range v.Items() {
 		if index == 0 {
 			return item

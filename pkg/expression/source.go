@@ -1,0 +1,184 @@
+package expression
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+
+	"weir/pkg/config"
+	"weir/pkg/record"
+)
+
+// parse reads an expression as people write one for Fluent Bit.
+func (c *compiler) parse(source string) (ast.Node, error) {
+	respelled := respell(source)
+	tree, err := parser.Parse(respelled)
+	if last := len(source) - 1; err != nil && last > 0 && source[0] == source[last] && strings.ContainsAny(source[:1], `"'`) {
+		return c.parse(source[1:last]) // in quotes of the kind that it uses itself
+	}
+	if err != nil {
+		return nil, explainSyntax(err, respelled)
+	}
+	ast.Walk(&tree.Node, regexVisitor{c})
+	return tree.Node, nil
+}
+
+const (
+	quotedText = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`"
+	word       = `[\pL\pN_$]+`
+	// bracketed is a key or an index as Fluent Bit writes it, with a quote in a key doubled.
+	bracketed = `\[(?:'(?:[^']|'')*'|"[^"\\]*"|\d+)\]`
+	accessor  = `\$(?:\.` + word + `|` + bracketed + `)(?:\.` + word + `|` + bracketed + `)*|\$` + word + `(?:\.` + word + `)*(?:` + bracketed + `)+`
+)
+
+var (
+	token       = regexp.MustCompile(`(?s)^(?:` + quotedText + `|/\*.*?\*/|//[^\n]*|` + accessor + `|@?` + word + `|\s+|\.\.|.)`)
+	slashedText = regexp.MustCompile(`^/(?:[^/\\\[]|\\.|\[(?:[^\]\\]|\\.)*\])+/i?`)
+	escape      = regexp.MustCompile(`(?s)\\.`)
+)
+
+// values and operators are the words that ignore case, with expr's spelling.
+var (
+	values    = map[string]string{"true": "true", "false": "false", "null": "nil", "nil": "nil", "not": "not"}
+	operators = map[string]string{"and": "and", "or": "or", "in": "in", "matches": "matches", "contains": "contains",
+		"startswith": "startsWith", "endswith": "endsWith"}
+)
+
+// respell turns what expr would refuse or misread into expr's own syntax: Fluent Bit's fields,
+// words in another case, /re/i, \d in a string, and a trailing comment.
+func respell(source string) string {
+	var out strings.Builder
+	var previous string // token, other than space
+	afterValue, depth := false, 0
+	for source != "" {
+		text := token.FindString(source)
+		if slashed := slashedText.FindString(source); slashed != "" && !afterValue && !strings.HasPrefix(slashed, "/*") {
+			text = slashed
+		}
+		source = source[len(text):]
+		if text == "#" && depth == 0 && afterValue { // outside a predicate
+			_, source, _ = strings.Cut(source, "\n")
+			continue
+		}
+		if strings.TrimSpace(text) == "" || strings.HasPrefix(text, "/*") || strings.HasPrefix(text, "//") {
+			out.WriteString(text)
+			continue
+		}
+		if previous != "." {
+			text = respellToken(text, afterValue || previous == "not" && isOperatorAfterNot(source))
+		}
+		if text == "(" {
+			depth++
+		} else if text == ")" {
+			depth--
+		}
+		out.WriteString(text)
+		afterValue = endsValue.MatchString(text) && (previous == "." || text != "not" && operators[strings.ToLower(text)] != text)
+		previous = text
+	}
+	return out.String()
+}
+
+var endsValue = regexp.MustCompile("[\\pL\\pN_$#)\\]}\"'`]$")
+
+// isOperatorAfterNot tells "a not In b" from "not In", where In is a field.
+func isOperatorAfterNot(rest string) bool { return startsValue.MatchString(rest) }
+
+var startsValue = regexp.MustCompile("^\\s*[\\pN$(\\[\"'`/]")
+
+func respellToken(text string, mayBeOperator bool) string {
+	lower := strings.ToLower(text)
+	switch {
+	case text == "None":
+		return "nil"
+	case values[lower] != "":
+		return values[lower]
+	case operators[lower] != "" && mayBeOperator:
+		return operators[lower]
+	case len(text) == 1:
+		return text
+	case text[0] == '@' || text[0] == '$' && strings.ContainsAny(text, ".["):
+		return "field(" + strconv.Quote(text) + ")"
+	case text[0] == '/':
+		regex, _ := record.CutSlashes(text)
+		return strconv.Quote("(?:" + regex + ")")
+	case text[0] == '"' || text[0] == '\'':
+		return escape.ReplaceAllStringFunc(text, func(sequence string) string {
+			if strings.ContainsAny(sequence[1:], `afnrtv\01234567xuU`+text[:1]) {
+				return sequence
+			}
+			return `\` + sequence // as in a regular expression's \d, \. and \b
+		})
+	}
+	return text
+}
+
+// regexVisitor reads /re/ and /re/i inside the quotes of a regular expression.
+type regexVisitor struct{ compiler *compiler }
+
+func (v regexVisitor) Visit(node *ast.Node) {
+	var argument ast.Node
+	if n, ok := (*node).(*ast.BinaryNode); ok && n.Operator == "matches" {
+		argument = n.Right
+	} else if isCall(*node, "extract", 2) {
+		argument = (*node).(*ast.CallNode).Arguments[1]
+	}
+	literal, ok := argument.(*ast.StringNode)
+	if !ok {
+		return
+	}
+	regex, slashed := record.CutSlashes(literal.Value)
+	switch {
+	case !slashed:
+	case strings.HasSuffix(literal.Value, "i") || strings.HasPrefix(regex, "^") || strings.HasSuffix(regex, "$"):
+		literal.Value = regex
+	default: // "/admin/" is as likely a part of a path
+		v.compiler.doubt = config.Warning(fmt.Errorf("the slashes inside the quotes of %q must be in the text; if they are only "+
+			"delimiters, write %s without quotes, and if they are meant, write %q", literal.Value, literal.Value, "[/]"+literal.Value[1:]))
+	}
+}
+
+// mistakes is what people bring from other languages, with what to write in its place.
+var mistakes = []struct {
+	pattern *regexp.Regexp
+	fix     string
+}{
+	{regexp.MustCompile(`=~|!~|~=`), `write matches or not matches for a regular expression, as in message matches "^Failed"`},
+	{regexp.MustCompile(`=>|=<`), "write >= or <="},
+	{regexp.MustCompile(`===|!==|<>`), "write == or !="},
+	{regexp.MustCompile(`(?:^|[^=!<>])=(?:$|[^=])`), "write == to compare, not ="},
+	{regexp.MustCompile(`[^&]&[^&]|[^|]\|[^|]`), "write && for and, and || for or"},
+	{regexp.MustCompile(`(?i)\sis\s`), "write == nil or != nil to test for a missing field"},
+	{regexp.MustCompile(`\sin\s*\(`), `write a list in square brackets, as in level in ["warn", "error"]`},
+	{regexp.MustCompile(`\b\dxx\b`), "write a range, as in status in 500..599"},
+	{regexp.MustCompile(`\d(?:[nuµm]?s|m|h)\b`), "write a number without a unit, as in seconds(latency) > 0.5"},
+	{regexp.MustCompile(`\d\s*%\s*(?:$|[)&|])`), "write a share as a fraction, such as 0.05"},
+	{regexp.MustCompile(`[“”‘’]`), `write text in straight quotes, as in "error"`},
+}
+
+var notSyntax = regexp.MustCompile(quotedText + `|\blet\s+\w+\s*=`)
+
+func explainSyntax(err error, source string) error {
+	bare := notSyntax.ReplaceAllString(source, `""`)
+	for _, mistake := range mistakes {
+		if mistake.pattern.MatchString(bare) {
+			return errors.New(mistake.fix)
+		}
+	}
+	return explain(err)
+}
+
+func explain(err error) error {
+	problem := err.Error()
+	if located, ok := errors.AsType[*file.Error](err); ok {
+		problem = located.Message
+	}
+	problem, _, _ = strings.Cut(problem, "\n")
+	return fmt.Errorf(`%s; write an expression such as status >= 500 && level == "error"`, problem)
+}
