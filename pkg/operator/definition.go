@@ -53,6 +53,10 @@ type Traits struct {
 	NeedsOrder bool
 	// UsesEventTime is false where time_field would have no effect.
 	UsesEventTime bool
+	// NoEventTime, if it is set, says why time_field has no effect, and what would give it one.
+	NoEventTime string
+	// Metric is set if the operator is a Meter.
+	Metric *MetricTraits
 	// ReportsOnce results must not be repeated after a crash, so they leave
 	// only when the store_file no longer holds what they were made from.
 	ReportsOnce bool

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -47,6 +48,9 @@ func Configure(request Request) (*Plan, error) {
 	if p.timeFormat != nil && p.timeField == nil {
 		return nil, p.given.Errorf("time_format", "needs time_field; set it")
 	}
+	if err := p.checkMetric(); err != nil {
+		return nil, err
+	}
 	p.warnOfUnused()
 	return p, p.checkPaths()
 }
@@ -65,7 +69,7 @@ func parse(request Request) (p *Plan, err error) {
 
 func (p *Plan) warnOfUnused() {
 	if !p.traits.UsesEventTime {
-		p.given.Unused("since nothing here depends on event time", "time_field")
+		p.given.Unused(cmp.Or(p.traits.NoEventTime, "since nothing here depends on event time"), "time_field")
 	}
 	if p.StoreFile == "" {
 		p.given.Unused("without store_file", "store_interval")

@@ -112,7 +112,8 @@ func (r *Runner) startStatistics() (err error) {
 		return nil
 	}
 	r.recorder, err = metrics.Start(metrics.Settings{
-		Dir: r.plan.StatsDir, ID: r.plan.ID, MaxSize: r.plan.statsMaxSize, Matched: r.plan.metricNames, Sample: r.Totals,
+		Dir: r.plan.StatsDir, ID: r.plan.ID, Plugin: r.plan.definition.Name,
+		MaxSize: r.plan.statsMaxSize, Matched: r.plan.metricNames, Sample: r.Totals,
 		Failed: func(err error) { r.Report("statistics rows are lost, but no records", err) },
 	})
 	return err

@@ -2,7 +2,6 @@ package numericcounter
 
 import (
 	"encoding/binary"
-	"fmt"
 	"time"
 
 	"github.com/tinylib/msgp/msgp"
@@ -12,32 +11,29 @@ import (
 	"weir/pkg/record"
 )
 
-// overflow is the tag and the values of the group that takes what does not fit.
-const overflow = "_overflow"
-
 type counter struct {
 	*settings
+	reader
 	env     operator.Env
 	groups  *keyed.Table[tally]
 	current period
+	closing closing
 	events  eventIntervals
 	result  resultWriter
 
-	key, identity        []byte
-	notNumber, badWeight *record.Error
-	neverSeen            string
+	key, identity []byte
+	// fieldWasSeen tells a field that has gone from one that never came, of which the runner warns.
+	fieldWasSeen bool
 }
 
-func (s *settings) Build(env operator.Env) operator.Operator {
+func newCounter(s *settings, env operator.Env) *counter {
 	return &counter{
 		settings: s, env: env,
-		groups:    keyed.NewTable[tally](env.Budget),
-		current:   period{end: s.endOf(env.Start.Wall), from: env.Start.Monotonic, seen: env.Start.Monotonic},
-		events:    eventIntervals{byEnd: map[int64]*eventInterval{}},
-		result:    resultWriter{settings: s},
-		notNumber: s.countKey.NewError("not_a_number", "is not a number; the record is counted as unmatched"),
-		badWeight: record.WeightError(s.weightKey),
-		neverSeen: fmt.Sprintf("no record of a whole interval had the field %q; check count_key and the parser", s.countKey.Source),
+		reader:  newReader(s, "is not a number; the record is counted as unmatched"),
+		groups:  keyed.NewTable[tally](env.Budget),
+		current: period{end: s.endOf(env.Start.Wall), from: env.Start.Uptime, seen: env.Start.Uptime},
+		events:  eventIntervals{byEnd: map[int64]*eventInterval{}},
+		result:  resultWriter{settings: s},
 	}
 }
 
@@ -46,39 +42,30 @@ func (s *settings) endOf(at int64) int64 { return at - at%int64(s.interval) + in
 
 func (c *counter) Process(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
 	c.advance(now, out)
-	value := r.Get(c.countKey)
-	if value == nil {
+	s, ok := c.read(r, out)
+	if !ok {
 		c.current.lacked = true
 		return operator.Unused
 	}
-	c.current.counted = true
-	n, isNumber := value.Number()
-	if !isNumber {
-		r.Note(c.notNumber)
+	c.current.counted, c.fieldWasSeen = true, true
+	g := c.groupOf(now, r, out)
+	if g.Value.end != 0 && !c.byEventTime() {
+		c.reportBeforeCounting(now, g, out)
 	}
-	weight := r.Weight(c.weightKey, c.badWeight)
-	c.count(c.groupOf(now, r, out), n.Float, isNumber, weight)
-	if !c.keepInput {
-		return operator.Absorbed
-	}
-	out.Keep()
-	return operator.Passed
+	c.count(g, s)
+	return c.fate(out)
 }
 
-func (c *counter) count(g *group, value float64, isNumber bool, weight float64) {
+func (c *counter) count(g *group, s sample) {
 	t := &g.Value
 	t.counted = true
-	if !isNumber {
-		t.counts[len(c.patterns)] += weight
+	t.counts[c.rangeOf(s)] += s.weight
+	if !s.isNumber || s.weight == 0 || !c.summary && len(c.quantiles) == 0 {
 		return
 	}
-	t.counts[match(c.patterns, value)] += weight
-	if weight == 0 || !c.summary && len(c.quantiles) == 0 {
-		return
-	}
-	t.addNumber(value, weight)
+	t.addNumber(s.value, s.weight)
 	if len(c.quantiles) > 0 {
-		t.sketch.add(value, weight)
+		t.sketch.Add(binOf(s.value), s.weight)
 		c.groups.Charge(g, t.size())
 	}
 }
@@ -91,34 +78,27 @@ func (c *counter) groupOf(now operator.Now, r *record.Record, out operator.Emitt
 		tag = record.TrimTagPrefix(r.Tag, c.removePrefix)
 	}
 	// A chunk has one tag, so without groups the last one is nearly always the one.
-	if g := c.groups.LastUsed(); g != nil && len(c.groupBy) == 0 && !c.byEventTime() && (!c.byTag() || record.IsTagKey(g.Key(), tag)) {
-		g.Touched = now.Monotonic
-		return g
+	last := c.groups.LastUsed()
+	if last != nil && len(c.groupBy) == 0 && !c.byEventTime() && (!c.byTag() || record.IsTagKey(last.Key(), tag)) {
+		last.Touched = now.Monotonic
+		return last
 	}
 	c.key = record.Reuse(c.key)
 	if c.byEventTime() {
 		end = c.endOf(c.env.EventTime(r))
 		c.key = binary.LittleEndian.AppendUint64(c.key, uint64(end))
 	}
-	intervalKey := len(c.key)
 	if c.byTag() {
 		c.key = record.AppendTagKey(c.key, tag)
 	}
-	c.key, _ = r.AppendKey(c.key, c.groupBy)
+	var missing int
+	c.key, missing = r.AppendKey(c.key, c.groupBy)
+	if missing >= 0 {
+		out.Count(operator.MissingKey, 1)
+	}
 	g := c.groups.Find(c.key)
 	if g == nil {
-		c.identity = msgp.AppendStringFromBytes(record.Reuse(c.identity), tag)
-		for _, field := range c.groupBy {
-			c.identity = r.Get(field).Append(c.identity)
-		}
-		if len(c.key) > intervalKey && !c.makeRoom(now, end, out) {
-			out.Warn("max_keys or max_memory is reached; new tags and groups are counted together as " + overflow)
-			c.useOverflow(intervalKey)
-			g = c.groups.Find(c.key)
-		}
-	}
-	if g == nil {
-		g = c.insert(now, end)
+		g = c.newGroup(now, r, tag, end, out)
 	}
 	c.groups.Touch(g, now.Monotonic)
 	if c.byEventTime() {
@@ -127,15 +107,45 @@ func (c *counter) groupOf(now operator.Now, r *record.Record, out operator.Emitt
 	return g
 }
 
+// newGroup makes the group of the key that groupOf has built, or returns the overflow group.
+func (c *counter) newGroup(now operator.Now, r *record.Record, tag []byte, end int64, out operator.Emitter) *group {
+	c.identity = msgp.AppendStringFromBytes(record.Reuse(c.identity), tag)
+	tooDeep := false
+	for _, field := range c.groupBy {
+		value := r.Get(field)
+		c.identity = value.Append(c.identity)
+		tooDeep = tooDeep || value.DeeperThan(record.HostMaxDepth-1)
+	}
+	switch {
+	case tooDeep || len(c.identity) > largestIdentity:
+		out.Warn("the group_by values of a record are too large or too deeply nested for a result; it is counted in the overflow group")
+	case len(c.key) == c.intervalKeySize() || c.makeRoom(now, end, out):
+		return c.insert(now, end)
+	default:
+		out.Warn(limitReached)
+	}
+	c.key, c.identity = append(c.key[:c.intervalKeySize()], overflowKey...), c.identity[:0]
+	if g := c.groups.Find(c.key); g != nil {
+		return g
+	}
+	return c.insert(now, end)
+}
+
+const limitReached = "max_keys or max_memory is reached; new tags and groups are counted together in the overflow group"
+
 // overflowKey is shorter than any real key, each of which ends with a length and a class.
 const overflowKey = "+"
 
-// useOverflow sets the key and identity to the overflow's.
-func (c *counter) useOverflow(intervalKey int) {
-	c.key, c.identity = append(c.key[:intervalKey], overflowKey...), c.identity[:0]
-	for range 1 + len(c.groupBy) {
-		c.identity = msgp.AppendString(c.identity, overflow)
+// intervalKeySize returns how many bytes at the start of a key name its interval.
+func (s *settings) intervalKeySize() int {
+	if s.byEventTime() {
+		return 8
 	}
+	return 0
+}
+
+func (s *settings) isOverflow(g *group) bool {
+	return string(g.Key()[s.intervalKeySize():]) == overflowKey
 }
 
 func (c *counter) insert(now operator.Now, end int64) *group {
@@ -159,7 +169,8 @@ func (c *counter) makeRoom(now operator.Now, end int64, out operator.Emitter) bo
 	}
 	room -= c.groups.Cost(len(c.key)) + keyed.BufferSize(len(c.identity)) + 8*len(c.patterns)
 	for budget.Keys >= budget.MaxKeys || budget.Bytes > room {
-		switch idle := c.groups.LeastUsed(); {
+		idle := c.groups.LeastUsed()
+		switch {
 		case idle == nil || room < 0:
 			return false
 		case !idle.Value.counted:
@@ -175,10 +186,17 @@ func (c *counter) makeRoom(now operator.Now, end int64, out operator.Emitter) bo
 }
 
 func (c *counter) Due(now operator.Now) time.Duration {
+	if c.isClosing() {
+		return now.Monotonic
+	}
 	return min(c.current.due(now, c.interval), c.events.due())
 }
 
 func (c *counter) Expire(now operator.Now, out operator.Emitter) {
+	if c.isClosing() {
+		c.reportClosed(now, out)
+		return
+	}
 	c.advance(now, out)
 	if c.events.due() <= now.Monotonic {
 		c.expireEvents(now, out)
@@ -188,41 +206,45 @@ func (c *counter) Expire(now operator.Now, out operator.Emitter) {
 // Evict reports early when sketches have outgrown max_memory, or when event
 // times have opened too many intervals. One overflow group may be past max_keys.
 func (c *counter) Evict(now operator.Now, out operator.Emitter) bool {
-	if budget := c.env.Budget; budget.Bytes <= budget.MaxBytes && budget.Keys <= budget.MaxKeys+1 || c.groups.Len() == 0 {
+	budget := c.env.Budget
+	if budget.Bytes <= budget.MaxBytes && budget.Keys <= budget.MaxKeys+1 || c.groups.Len() == 0 {
 		return false
 	}
 	out.Evicted()
 	if c.byEventTime() {
 		c.reportEvents(now, c.events.byEnd[c.groups.LeastUsed().Value.end], out)
 	} else {
-		c.reportPart(now, out)
+		c.reportEarly(now, out)
 	}
 	return true
 }
 
 func (c *counter) Drain(now operator.Now, out operator.Emitter) bool {
 	c.advance(now, out)
-	c.warnIfNeverSeen(out)
 	if c.groups.Len() == 0 {
 		return false
 	}
 	if c.byEventTime() {
 		c.reportEvents(now, c.events.byEnd[c.groups.Oldest().Value.end], out)
 	} else {
-		c.reportPart(now, out)
+		c.reportEarly(now, out)
 	}
 	return true
 }
 
 func (c *counter) State(now operator.Now, codec *keyed.Codec) {
 	c.current.state(now, codec)
+	keyed.Int(codec, &c.closing.covered)
+	keyed.Bool(codec, &c.closing.early)
 	c.groups.State(codec, func(g *group) {
 		g.Value.state(codec)
-		codec.Require(len(g.Value.counts) == len(c.patterns)+1)
-		c.groups.Charge(g, g.Value.size())
+		if codec.Restoring() {
+			codec.Require(len(g.Value.counts) == len(c.patterns)+1 && len(g.Key()) >= c.intervalKeySize())
+			c.groups.Charge(g, g.Value.size())
+		}
 	})
 	if codec.Restoring() && c.byEventTime() {
-		for g := range c.groups.All() {
+		for g := range c.groups.View() {
 			c.enlist(g)
 		}
 	}

@@ -77,7 +77,7 @@ func values(values ...string) (bodies []string) {
 
 func TestTextThatIsNoNumberIsUnmatchedAndMissingIsNotCounted(t *testing.T) {
 	in := start(t, "pattern1 low 0 100; pattern2 high 100; count_interval 2s")
-	in.Feed("a", append(values(`5`, `"100"`, `"-"`, `null`, `-1`), `{}`)...)
+	in.Feed("a", append(values(`5`, `"100"`, `"x"`, `null`, `-1`), `{}`)...)
 	in.Wait(2 * time.Second)
 	in.Expect(`numcount {"a_low_count":1,"a_low_rate":0.5,"a_low_percentage":25.0,"a_high_count":1,"a_high_rate":0.5,"a_high_percentage":25.0,` +
 		`"a_unmatched_count":2,"a_unmatched_rate":1.0,"a_unmatched_percentage":50.0}`)
@@ -130,8 +130,8 @@ func TestGroupsShowTheirValuesAndSummary(t *testing.T) {
 	in := start(t, "summary true; group_by $.req.route, method; weight_key w; count_interval 1s")
 	in.Feed("a", `{"v":1,"req":{"route":"/"},"w":3}`, `{"v":5,"req":{"route":"/"}}`, `{"v":"-","method":"GET"}`)
 	in.Wait(time.Second)
-	in.Expect(`numcount {"route":"/","method":null,"tag":"a","unmatched_count":4,"unmatched_rate":4.0,"unmatched_percentage":100.0,"sum":8.0,"min":1.0,"max":5.0,"mean":2.0}`,
-		`numcount {"route":null,"method":"GET","tag":"a","unmatched_count":1,"unmatched_rate":1.0,"unmatched_percentage":100.0,"sum":0.0}`)
+	in.Expect(`numcount {"route":"/","method":null,"tag":"a","count":4,"rate":4.0,"sum":8.0,"min":1.0,"max":5.0,"mean":2.0}`,
+		`numcount {"route":null,"method":"GET","tag":"a","count":1,"rate":1.0}`)
 }
 
 func TestIntervalsEndOnMultiplesOfTheirLength(t *testing.T) {
@@ -178,7 +178,7 @@ func TestRatesUseTheTimeThatReallyPassedInAFreeze(t *testing.T) {
 	expectFields(t, in, "x_count x_rate", "1s 10 10", "4s 30 10")
 }
 
-func TestIntervalWithoutTheFieldWarns(t *testing.T) {
+func TestFieldThatStopsComingWarns(t *testing.T) {
 	in := start(t, "pattern1 x 0")
 	in.Feed("a", `{"w":1}`, `{"v":1}`)
 	in.Wait(2 * time.Minute)
@@ -196,7 +196,7 @@ func TestGroupsPastTheLimitOverflowUntilOneIsSilent(t *testing.T) {
 	in := start(t, "pattern1 x 0; aggregate all; group_by v; max_keys 2")
 	in.Feed("a", values(`1`, `2`, `3`, `4`, `1`)...)
 	in.Wait(time.Minute)
-	expectFields(t, in, "v x_count", "1m0s 1 2", "1m0s 2 1", "1m0s _overflow 2")
+	expectFields(t, in, "v x_count overflow", "1m0s 1 2 <nil>", "1m0s 2 1 <nil>", "1m0s <nil> 2 true")
 	in.Feed("a", values(`1`, `5`)...)
 	in.Wait(time.Minute)
 	expectFields(t, in, "v x_count", "2m0s 1 1", "2m0s 5 1")

@@ -2,7 +2,6 @@ package numericcounter
 
 import (
 	"container/heap"
-	"slices"
 	"time"
 
 	"weir/pkg/keyed"
@@ -48,7 +47,8 @@ func (c *counter) expireEvents(now operator.Now, out operator.Emitter) {
 	interval := c.events.queue[0]
 	// A far end is checked again each minute, in case the wall clock is set forward.
 	untilEnd := min(time.Duration(interval.end-now.Wall), time.Minute)
-	if due := max(interval.touched+c.lateness, now.Monotonic+untilEnd); due > now.Monotonic {
+	due := max(interval.touched+c.lateness, now.Monotonic+untilEnd)
+	if due > now.Monotonic {
 		interval.checkAt = due
 		heap.Fix(&c.events, 0)
 	} else {
@@ -56,17 +56,22 @@ func (c *counter) expireEvents(now operator.Now, out operator.Emitter) {
 	}
 }
 
+// reportEvents reports an interval's groups, until enough results wait for the host.
 func (c *counter) reportEvents(now operator.Now, interval *eventInterval, out operator.Emitter) {
 	stamp, covered := min(interval.end, now.Wall), c.interval
 	if left := time.Duration(interval.end - stamp); left < c.interval {
 		covered -= left
 	}
-	c.result.write(slices.Values(interval.groups), stamp, covered, out)
-	for _, g := range interval.groups {
-		c.groups.Remove(g)
+	for more := true; more && len(interval.groups) > 0; more = c.result.wantsMore(out) {
+		c.result.add(interval.groups[0], stamp, covered, out)
+		c.groups.Remove(interval.groups[0])
+		interval.groups = interval.groups[1:]
 	}
-	delete(c.events.byEnd, interval.end)
-	heap.Remove(&c.events, interval.place)
+	c.result.flush(out)
+	if len(interval.groups) == 0 {
+		delete(c.events.byEnd, interval.end)
+		heap.Remove(&c.events, interval.place)
+	}
 }
 
 func (e *eventIntervals) Len() int { return len(e.queue) }

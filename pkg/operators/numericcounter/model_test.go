@@ -25,8 +25,15 @@ type modelRange struct {
 }
 
 func drawScenario(o *ot.Options) ot.Scenario {
-	o.Set("count_key", "v")
-	m := &model{interval: time.Minute, summary: o.Maybe("summary", true), quantiles: o.Maybe("quantiles", "0 0.5 0.9")}
+	m := &model{interval: time.Minute, hasKey: o.Maybe("count_key", "v")}
+	if m.hasKey {
+		m.drawFigures(o)
+	}
+	return m.draw(o)
+}
+
+func (m *model) drawFigures(o *ot.Options) {
+	m.summary, m.quantiles = o.Maybe("summary", true), o.Maybe("quantiles", "0 0.5 0.9")
 	if !m.summary && !m.quantiles {
 		o.Set("pattern1", "low -1 10")
 		m.ranges = []modelRange{{"low", -1, 10}}
@@ -36,6 +43,9 @@ func drawScenario(o *ot.Options) ot.Scenario {
 	if len(m.ranges) > 0 && o.Maybe("patternZ", "high 2.5") {
 		m.ranges = append(m.ranges, modelRange{"high", 2.5, math.Inf(1)})
 	}
+}
+
+func (m *model) draw(o *ot.Options) ot.Scenario {
 	if interval := ot.Pick(o, "count_interval", 2*time.Second, 10*time.Second, 0); interval > 0 {
 		m.interval = interval
 	} else {
@@ -74,7 +84,7 @@ type model struct {
 	maxKeys                                         int
 	summary, quantiles, acrossTags, grouped, perTag bool
 	strips, outcast, messages, absorbs, weighs      bool
-	byEvent                                         bool
+	byEvent, hasKey                                 bool
 
 	groups    []*modelGroup
 	from, end time.Duration // of the interval, under clock arrival
@@ -127,7 +137,7 @@ func (m *model) intervals() map[time.Duration][]*modelGroup {
 }
 
 func (m *model) Record(in ot.Input) {
-	counted := !in.Excluded && in.Get("v") != ""
+	counted := !in.Excluded && (!m.hasKey || in.Get("v") != "")
 	if !counted || !m.absorbs {
 		m.Pass(in)
 	}
@@ -162,7 +172,7 @@ func (m *model) place(g *modelGroup) *modelGroup {
 	for g.tag != "_overflow" && len(m.groups) >= m.maxKeys {
 		idlest := ot.ByUse(m.groups)[0]
 		if !isSilent(idlest) {
-			return m.place(&modelGroup{tag: "_overflow", value: `"_overflow"`})
+			return m.place(&modelGroup{tag: "_overflow", value: "null"})
 		}
 		m.groups = slices.DeleteFunc(m.groups, func(other *modelGroup) bool { return other == idlest })
 	}
@@ -191,13 +201,17 @@ func (m *model) report(groups []*modelGroup, stamp, covered time.Duration) {
 		if m.grouped {
 			result = result.With("k", g.value)
 		}
+		shownTag := strconv.Quote(g.tag)
+		if g.tag == "_overflow" && (m.grouped || m.perTag) {
+			result, shownTag = result.With("overflow", true), "null"
+		}
 		switch {
 		case m.perTag && m.acrossTags:
 			tag = "n.all"
 		case m.perTag:
 			tag = "n." + g.tag
 		case m.grouped && !m.acrossTags:
-			result = result.With("tag", strconv.Quote(g.tag))
+			result = result.With("tag", shownTag)
 		case !m.acrossTags:
 			for _, field := range result {
 				together = together.With(g.tag+"_"+field.Name, field.Value)
@@ -211,21 +225,21 @@ func (m *model) report(groups []*modelGroup, stamp, covered time.Duration) {
 	}
 }
 
-type sample struct{ value, weight float64 }
+type weighted struct{ value, weight float64 }
 
 func (m *model) figures(records []ot.Input, seconds float64) (result ot.Object) {
 	counts, total := map[string]float64{"unmatched": 0}, 0.0
 	for _, r := range m.ranges {
 		counts[r.name] = 0
 	}
-	var samples []sample
+	var samples []weighted
 	for _, in := range records {
 		name, weight := "unmatched", 1.0
 		if m.weighs {
 			weight = in.Weight("w")
 		}
 		if v, ok := in.Number("v"); ok && weight > 0 {
-			samples = append(samples, sample{v, weight})
+			samples = append(samples, weighted{v, weight})
 			if at := slices.IndexFunc(m.ranges, func(r modelRange) bool { return r.low <= v && v < r.high }); at >= 0 {
 				name = m.ranges[at].name
 			}
@@ -235,6 +249,9 @@ func (m *model) figures(records []ot.Input, seconds float64) (result ot.Object) 
 	base := total
 	if m.outcast {
 		base -= counts["unmatched"]
+	}
+	if len(m.ranges) == 0 {
+		result, counts = result.With("count", total).With("rate", total/seconds), nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		result = result.With(name+"_count", counts[name]).With(name+"_rate", counts[name]/seconds)
@@ -248,17 +265,14 @@ func (m *model) figures(records []ot.Input, seconds float64) (result ot.Object) 
 	return append(result, m.statistics(samples)...)
 }
 
-func (m *model) statistics(samples []sample) (result ot.Object) {
-	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.value, b.value) })
+func (m *model) statistics(samples []weighted) (result ot.Object) {
+	slices.SortFunc(samples, func(a, b weighted) int { return cmp.Compare(a.value, b.value) })
 	var sum, weight float64
 	for _, s := range samples {
 		sum, weight = sum+s.value*s.weight, weight+s.weight
 	}
-	if m.summary {
-		result = result.With("sum", sum)
-		if weight > 0 {
-			result = result.With("min", samples[0].value).With("max", samples[len(samples)-1].value).With("mean", sum/weight)
-		}
+	if m.summary && weight > 0 {
+		result = result.With("sum", sum).With("min", samples[0].value).With("max", samples[len(samples)-1].value).With("mean", sum/weight)
 	}
 	for _, percent := range []float64{0, 50, 90} {
 		below := 0.0

@@ -1,29 +1,36 @@
 package numericcounter
 
 import (
-	"iter"
 	"time"
 
 	"weir/pkg/operator"
 	"weir/pkg/record"
 )
 
-// resultWriter turns tallies into results.
-type resultWriter struct {
-	*settings
-	builder   record.Builder
-	prefix    []byte // of the field names
-	name, tag []byte
-}
+// These leave room in a result for the figures that follow.
+const (
+	resultSize      = record.LargestResult / 3 * 2 // where a result of many tags ends
+	largestIdentity = record.LargestResult / 3     // a group's tag and values
+)
 
-// resultFields returns the names that a group's result uses for its own figures.
-func (s *settings) resultFields() (names []string) {
-	for i := range len(s.patterns) + 1 {
-		name := s.patternName(i)
-		names = append(names, name+"_count", name+"_rate", name+"_percentage")
-	}
-	if s.showsTag() {
-		names = append(names, "tag")
+// largestPiece is about the most that is reported in one call, also on a host that never falls behind.
+const largestPiece = 4 * resultSize
+
+const (
+	overflowField = "overflow"
+	// overflowTag stands for the overflow group's tag in a tag or a field's name, which cannot be null.
+	overflowTag = "_overflow"
+)
+
+// figureNames returns the names of the figures in a group's result.
+func (s *settings) figureNames() (names []string) {
+	if len(s.patterns) == 0 {
+		names = append(names, "count", "rate")
+	} else {
+		for i := range len(s.patterns) + 1 {
+			name := s.patternName(i)
+			names = append(names, name+"_count", name+"_rate", name+"_percentage")
+		}
 	}
 	if s.outputMessages {
 		names = append(names, "messages")
@@ -37,70 +44,111 @@ func (s *settings) resultFields() (names []string) {
 	return names
 }
 
-func (s *settings) patternName(i int) string {
-	if i == len(s.patterns) {
-		return unmatched
+// resultFields returns the names that a group's result uses beside its group_by values.
+func (s *settings) resultFields() []string {
+	names := append(s.figureNames(), overflowField)
+	if s.showsTag() {
+		names = append(names, "tag")
 	}
-	return s.patterns[i].name
+	return names
 }
 
 // showsTag reports whether a group's input tag is shown nowhere but in a field.
 func (s *settings) showsTag() bool { return s.byTag() && !s.outputPerTag }
 
-// write reports groups that counted for the given length of time.
-func (w *resultWriter) write(groups iter.Seq[*group], stamp int64, covered time.Duration, out operator.Emitter) {
+// sharesResult reports whether all tags go in one result, with the tag before each field's name.
+func (s *settings) sharesResult() bool {
+	return s.showsTag() && len(s.groupBy) == 0 && !s.havingIsPerTag && !s.tag.UsesTag()
+}
+
+// resultWriter turns tallies into results.
+type resultWriter struct {
+	*settings
+	builder   record.Builder
+	stamp     int64
+	made      int    // the bytes of the present piece
+	shared    bool   // the builder holds a result that further tags may join
+	prefix    []byte // of the field names
+	name, tag []byte
+}
+
+// add reports a group that counted for the given length of time. The groups of one stamp are followed by flush.
+func (w *resultWriter) add(g *group, stamp int64, covered time.Duration, out operator.Emitter) {
 	// The two clocks are read nanoseconds apart, which must not show in a rate.
 	seconds := max(covered.Round(time.Millisecond), time.Millisecond).Seconds()
-	if w.showsTag() && len(w.groupBy) == 0 {
-		w.writeTogether(groups, stamp, seconds, out)
+	var tag record.Value
+	var values []byte
+	tagText, isOverflow := []byte(overflowTag), w.isOverflow(g)
+	if !isOverflow {
+		tag, values = record.Cut(g.Data)
+		tagText, _ = tag.Text()
+	}
+	w.stamp = stamp
+	if w.sharesResult() {
+		w.prefix = append(append(w.prefix[:0], tagText...), '_')
+		w.makeRoom(out)
+		w.putFigures(&g.Value, seconds, out)
 		return
 	}
-	for g := range groups {
-		w.builder.StartAt(stamp)
-		tag, values := record.Cut(g.Data)
-		for _, field := range w.groupBy {
-			var value record.Value
-			value, values = record.Cut(values)
-			w.builder.Put(field.Name(), value)
-		}
-		if w.showsTag() {
-			w.builder.Put("tag", tag)
-		}
-		w.putFigures(&g.Value, seconds)
-		out.Emit(w.tagFor(tag), nil, w.builder.Finish())
-	}
-}
-
-// resultSize is where a result of many tags ends, well under what a forward input takes.
-const resultSize = 2 << 20
-
-// writeTogether puts the tags in as few results as it can, with the tag before each field's name.
-func (w *resultWriter) writeTogether(groups iter.Seq[*group], stamp int64, seconds float64, out operator.Emitter) {
 	w.builder.StartAt(stamp)
-	empty := true
-	for g := range groups {
-		if len(w.builder.Raw) >= resultSize {
-			out.Emit(w.tagFor(nil), nil, w.builder.Finish())
-			w.builder.StartAt(stamp)
-		}
-		w.prefix = append(record.Value(g.Data).AppendText(w.prefix[:0]), '_')
-		w.putFigures(&g.Value, seconds)
-		empty = false
+	for _, field := range w.groupBy {
+		var value record.Value
+		value, values = record.Cut(values)
+		w.builder.Put(field.Name(), value)
 	}
-	if !empty {
-		out.Emit(w.tagFor(nil), nil, w.builder.Finish())
+	if w.showsTag() {
+		w.builder.Put("tag", tag)
+	}
+	if isOverflow {
+		w.builder.Put(overflowField, record.Value("\xc3"))
+	}
+	w.putFigures(&g.Value, seconds, out)
+	w.emit(tagText, out)
+}
+
+// makeRoom starts a shared result, unless there is one with room.
+func (w *resultWriter) makeRoom(out operator.Emitter) {
+	if len(w.builder.Raw) >= resultSize {
+		w.endShared(out)
+	}
+	if !w.shared {
+		w.builder.StartAt(w.stamp)
+		w.shared = true
 	}
 }
 
-func (w *resultWriter) tagFor(inputTag record.Value) []byte {
-	text, _ := inputTag.Text()
+func (w *resultWriter) endShared(out operator.Emitter) {
+	if w.shared {
+		w.shared = false
+		w.emit(nil, out)
+	}
+}
+
+func (w *resultWriter) emit(inputTag []byte, out operator.Emitter) {
+	w.made += len(w.builder.Raw)
+	out.Emit(w.tagFor(inputTag), nil, w.builder.Finish())
+}
+
+// wantsMore reports whether the present piece can take another group.
+func (w *resultWriter) wantsMore(out operator.Emitter) bool {
+	return w.made < largestPiece && !out.Full()
+}
+
+// flush ends a piece.
+func (w *resultWriter) flush(out operator.Emitter) {
+	w.endShared(out)
+	w.made = 0
+}
+
+func (w *resultWriter) tagFor(inputTag []byte) []byte {
 	switch {
 	case !w.outputPerTag:
-		return []byte(w.settings.tag)
-	case !w.byTag():
-		text = []byte("all")
+		w.tag = w.settings.tag.Append(w.tag[:0], inputTag)
+	case w.byTag():
+		w.tag = record.AppendPrefixedTag(w.tag[:0], w.tagPrefix, inputTag)
+	default:
+		w.tag = record.AppendPrefixedTag(w.tag[:0], w.tagPrefix, []byte("all"))
 	}
-	w.tag = record.AppendPrefixedTag(w.tag[:0], w.tagPrefix, text)
 	return w.tag
 }
 
@@ -110,40 +158,63 @@ func (w *resultWriter) field(name, suffix string) string {
 	return record.View(w.name)
 }
 
-func (w *resultWriter) putFigures(t *tally, seconds float64) {
+func (w *resultWriter) putCount(name, suffix string, count float64) {
+	w.builder.Raw = record.AppendCount(w.builder.Key(w.field(name, suffix)), count)
+}
+
+func (w *resultWriter) putFloat(name, suffix string, value float64) {
+	w.builder.PutFloat(w.field(name, suffix), value)
+}
+
+func (w *resultWriter) putFigures(t *tally, seconds float64, out operator.Emitter) {
 	var matched float64
 	for _, count := range t.counts[:len(w.patterns)] {
 		matched += count
 	}
 	total := matched + t.counts[len(w.patterns)]
-	base := total
-	if w.outcastUnmatched {
-		base = matched
-	}
-	b := &w.builder
-	for i, count := range t.counts {
-		name := w.patternName(i)
-		b.Raw = record.AppendCount(b.Key(w.field(name, "_count")), count)
-		b.PutFloat(w.field(name, "_rate"), count/seconds)
-		if base > 0 && (i < len(w.patterns) || !w.outcastUnmatched) {
-			b.PutFloat(w.field(name, "_percentage"), count*100/base)
-		}
+	switch {
+	case len(w.patterns) == 0:
+		w.putCount("count", "", total)
+		w.putFloat("rate", "", total/seconds)
+	case w.outcastUnmatched:
+		w.putRanges(t, matched, seconds, out)
+	default:
+		w.putRanges(t, total, seconds, out)
 	}
 	if w.outputMessages {
-		b.Raw = record.AppendCount(b.Key(w.field("messages", "")), total)
-	}
-	if w.summary {
-		b.PutFloat(w.field("sum", ""), t.sum)
+		w.putCount("messages", "", total)
 	}
 	if t.numbers == 0 {
 		return
 	}
 	if w.summary {
-		b.PutFloat(w.field("min", ""), t.min)
-		b.PutFloat(w.field("max", ""), t.max)
-		b.PutFloat(w.field("mean", ""), t.sum/t.numbers)
+		w.putFloat("sum", "", t.sum)
+		w.putFloat("min", "", t.min)
+		w.putFloat("max", "", t.max)
+		w.putFloat("mean", "", t.sum/t.numbers)
 	}
 	for _, q := range w.quantiles {
-		b.PutFloat(w.field(q.name, ""), max(t.min, min(t.sketch.quantile(q.rank, t.numbers), t.max)))
+		w.splitLongTag(out)
+		w.putFloat(q.name, "", max(t.min, min(quantileOf(&t.sketch, q.rank, t.numbers), t.max)))
+	}
+}
+
+// putRanges adds each range's figures. base is what the percentages are of.
+func (w *resultWriter) putRanges(t *tally, base, seconds float64, out operator.Emitter) {
+	for i, count := range t.counts {
+		w.splitLongTag(out)
+		name := w.patternName(i)
+		w.putCount(name, "_count", count)
+		w.putFloat(name, "_rate", count/seconds)
+		if base > 0 && (i < len(w.patterns) || !w.outcastUnmatched) {
+			w.putFloat(name, "_percentage", count*100/base)
+		}
+	}
+}
+
+// splitLongTag ends a shared result among one tag's figures, where the tag is so long that they would not fit.
+func (w *resultWriter) splitLongTag(out operator.Emitter) {
+	if w.shared && len(w.builder.Raw) >= resultSize+resultSize/8 {
+		w.makeRoom(out)
 	}
 }

@@ -1,6 +1,7 @@
 package numericcounter
 
 import (
+	"strings"
 	"testing"
 
 	ot "weir/pkg/operator/operatortest"
@@ -43,8 +44,33 @@ func TestOptionsWithoutEffectWarn(t *testing.T) {
 		valid + "output_per_tag on; tag_prefix n; tag t":   `option tag "t": has no effect with output_per_tag`,
 		valid + "aggregate all; input_tag_remove_prefix p": `option input_tag_remove_prefix "p": has no effect with aggregate all`,
 		valid + "lateness 1s":                              `option lateness "1s": has no effect without clock event`,
-		valid + "time_field t":                             `option time_field "t": has no effect since nothing here depends on event time`,
+		valid + "time_field t":                             `option time_field "t": has no effect without clock event; set that to count each record in the interval of its own time`,
 		valid + "clock event; time_field t; lateness 1s":   "",
 		valid + "aggregate all; group_by tag":              "",
+	})
+}
+
+func TestPatternsThatMayNotMeanWhatTheySayAreNamed(t *testing.T) {
+	for patterns, want := range map[string]string{
+		"pattern1 a 0 0.1; pattern2 b 0 0.5":             `option pattern2 "b 0 0.5": leaves out the values that "a" takes`,
+		"pattern1 over_5 5 99; patternZ over_1 1 99":     `option patternZ "over_1 1 99": leaves out the values that "over_5" takes`,
+		"pattern1 a 0 0.5; pattern2 b 0 0.1":             `option pattern2 "b 0 0.1": never counts`,
+		"pattern1 a 0 5; pattern2 b 5 9; pattern3 c 3 7": `option pattern3 "c 3 7": never counts`,
+		"pattern1 0 100":                      `option pattern1 "0 100": is a range called "0" that takes 100 and more`,
+		"pattern1 small 0 1k; pattern2 1k 1m": `is a range called "1k"`,
+		"pattern1 404 404 405; pattern2 4xx 400 500; patternZ 500 500": "",
+		"pattern1 low -inf 0; pattern2 high 0 +Inf":                    "",
+	} {
+		got := start(t, patterns).Problems()
+		if !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%s: got the warnings %q, want %q", patterns, got, want)
+		}
+	}
+	ot.Refuses(t, runner.Filter, Definition, map[string]string{
+		"count_key v; pattern1 0 100; pattern2 100 200": "follows a pattern that has no NAME; write each as NAME LOW HIGH",
+		"count_key v; pattern1 missing 404 404":         "for the one value 404, write 404 405",
+		"group_by count":                                `two fields called "count"`,
+		"group_by overflow":                             `two fields called "overflow"`,
+		"tag $TAG.n; aggregate all":                     "cannot use $TAG with aggregate all",
 	})
 }

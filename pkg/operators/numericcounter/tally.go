@@ -13,8 +13,8 @@ type tally struct {
 	numbers  float64 // the weight of the values that were numbers
 	sum      float64
 	min, max float64
-	sketch   sketch
-	end      int64 // under clock event, the end of the group's interval
+	sketch   keyed.Bins
+	end      int64 // of the group's interval. Under clock arrival it is 0 until that has ended.
 }
 
 type group = keyed.Entry[tally]
@@ -34,7 +34,7 @@ func (t *tally) reset() {
 }
 
 // size is what the tally holds outside its entry, with its place in an interval's list.
-func (t *tally) size() int { return 8*len(t.counts) + binSize*cap(t.sketch) + 16 }
+func (t *tally) size() int { return 8*len(t.counts) + t.sketch.Size() + 16 }
 
 func (t *tally) state(codec *keyed.Codec) {
 	keyed.Int(codec, &t.end)
@@ -46,9 +46,5 @@ func (t *tally) state(codec *keyed.Codec) {
 	for i := range t.counts {
 		keyed.Float(codec, &t.counts[i])
 	}
-	keyed.Length(codec, (*[]bin)(&t.sketch))
-	for i := range t.sketch {
-		keyed.Int(codec, &t.sketch[i].index)
-		keyed.Float(codec, &t.sketch[i].weight)
-	}
+	t.sketch.State(codec)
 }

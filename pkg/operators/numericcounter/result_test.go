@@ -1,0 +1,125 @@
+package numericcounter
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	ot "weir/pkg/operator/operatortest"
+	"weir/pkg/runner"
+)
+
+func TestWithoutCountKeyRecordsAreCounted(t *testing.T) {
+	for options, want := range map[string][]string{
+		"aggregate all":               {`numcount {"count":3,"rate":1.5}`},
+		"aggregate all; weight_key w": {`numcount {"count":12,"rate":6.0}`},
+		"":                            {`numcount {"a_count":2,"a_rate":1.0,"b_count":1,"b_rate":0.5}`},
+		"aggregate all; group_by w":   {`numcount {"w":null,"count":2,"rate":1.0}`, `numcount {"w":10,"count":1,"rate":0.5}`},
+		"tag $TAG.done":               {`a.done {"tag":"a","count":2,"rate":1.0}`, `b.done {"tag":"b","count":1,"rate":0.5}`},
+	} {
+		in := ot.StartAs(t, runner.Output, Definition, "count_interval 2s;"+options)
+		in.Feed("a", `{}`, `{"w":10}`)
+		in.Feed("b", `{"x":1}`)
+		in.Wait(2 * time.Second)
+		in.Expect(want...)
+	}
+}
+
+func TestDashAndEmptyTextAreUnmatchedButNoError(t *testing.T) {
+	in := start(t, "pattern1 x 0; aggregate all; summary true; count_interval 1s")
+	in.Feed("a", values(`"-"`, `""`, `" - "`, `" "`)...)
+	in.Wait(time.Second)
+	in.Expect(`numcount {"x_count":0,"x_rate":0.0,"x_percentage":0.0,"unmatched_count":4,"unmatched_rate":4.0,"unmatched_percentage":100.0}`)
+	if in.Totals().Errors != 0 || in.Problems() != "" {
+		t.Errorf("got %d errors: %q", in.Totals().Errors, in.Problems())
+	}
+}
+
+func TestQuantilesAloneHaveNoUnmatchedFields(t *testing.T) {
+	in := start(t, "quantiles p50 99.9%; aggregate all; count_interval 1s")
+	in.Feed("a", values(`7`)...)
+	in.Wait(2 * time.Second)
+	in.Expect(`numcount {"count":1,"rate":1.0,"p50":7.0,"p99_9":7.0}`, `numcount {"count":0,"rate":0.0}`)
+}
+
+func TestOverflowGroupKeepsEachFieldsType(t *testing.T) {
+	for options, want := range map[string]string{
+		"group_by status": `numcount {"status":null,"tag":null,"overflow":true,"count":2,"rate":2.0}`,
+		"group_by status; aggregate all; clock event":        `numcount {"status":null,"overflow":true,"count":2,"rate":2.0}`,
+		"group_by status; output_per_tag true; tag_prefix n": `n._overflow {"status":null,"overflow":true,"count":2,"rate":2.0}`,
+	} {
+		in := ot.StartAs(t, runner.Output, Definition, "max_keys 1; count_interval 1s; lateness 1s;"+options)
+		in.Feed("a", `{"status":200}`, `{"status":404}`, `{"status":500}`)
+		in.Wait(time.Second)
+		if got := ot.Lines(in.Take()); len(got) != 2 || got[1] != want || strings.Contains(got[0], "overflow") {
+			t.Errorf("%s: got %q, want %s last", options, got, want)
+		}
+	}
+}
+
+func TestValuesLikeTheOverflowsAreOrdinaryGroups(t *testing.T) {
+	in := ot.StartAs(t, runner.Output, Definition, "group_by k; aggregate all; count_interval 1s")
+	in.Feed("a", `{"k":"+"}`, `{"k":"_overflow"}`, `{}`)
+	in.Wait(time.Second)
+	expectFields(t, in, "k overflow", "1s + <nil>", "1s _overflow <nil>", "1s <nil> <nil>")
+}
+
+func TestRecordsThatLackAKeyAreCountedOnce(t *testing.T) {
+	for _, mode := range []string{"", "metric_name m"} {
+		in := ot.Start(t, Definition, "count_key v; pattern1 x 0; group_by k j;"+mode)
+		in.Feed("a", `{"v":1,"k":1,"j":1}`, `{"v":1}`, `{"v":1,"k":1}`, `{}`)
+		if got := in.Totals().MissingKey; got != 3 {
+			t.Errorf("%q: %d records lacked a key, want 3", mode, got)
+		}
+	}
+}
+
+func patterns(n int) (options string) {
+	for i := range n {
+		options += fmt.Sprintf("; pattern%d range_number_%d %d %d", i+1, i, i, i+1)
+	}
+	return options
+}
+
+// sumOfCounts also checks that each result can be delivered.
+func sumOfCounts(t *testing.T, results []ot.Output) (sum float64) {
+	t.Helper()
+	for _, result := range results {
+		if len(result.Raw) > 3<<20 {
+			t.Errorf("a result has %d bytes", len(result.Raw))
+		}
+		for name, value := range result.Fields() {
+			if strings.HasSuffix(name, "_count") {
+				sum += value.(float64)
+			}
+		}
+	}
+	return sum
+}
+
+func TestNoResultIsTooLargeToDeliver(t *testing.T) {
+	deep := strings.Repeat("[", 40) + strings.Repeat("]", 40)
+	for name, c := range map[string]struct {
+		options, tag, value string
+		records             int
+	}{
+		"many tags":    {patterns(100), "tag%d", `1`, 400},
+		"a long tag":   {patterns(100), strings.Repeat("t", 20000) + "%d", `1`, 2},
+		"a huge value": {patterns(1) + "; group_by k", "%d", `"` + strings.Repeat("x", 4<<20) + `"`, 2},
+		"a deep value": {patterns(1) + "; group_by k", "%d", deep, 2},
+	} {
+		in := start(t, c.options)
+		for n := range c.records {
+			in.Feed(fmt.Sprintf(c.tag, n), `{"v":0,"k":`+c.value+`}`)
+		}
+		in.Stop()
+		results := in.Take()
+		if got := sumOfCounts(t, results); got != float64(c.records) {
+			t.Errorf("%s: %v of %d were counted", name, got, c.records)
+		}
+		if c.value != `1` && results[0].Fields()["overflow"] != true {
+			t.Errorf("%s: it is not in the overflow group", name)
+		}
+	}
+}

@@ -1,0 +1,26 @@
+package runner
+
+import (
+	"weir/pkg/operator"
+	"weir/pkg/series"
+)
+
+// checkMetric refuses a metric on a host that has no way to send one.
+func (p *Plan) checkMetric() error {
+	if p.traits.Metric != nil && p.form.Sink {
+		return p.given.Errorf("metric_name", "an output cannot make metrics; move the plugin to filters:, and match its tag with an output such as prometheus_exporter")
+	}
+	return nil
+}
+
+// Metric returns the present values of the operator's metric, or nil if it keeps none.
+func (r *Runner) Metric() *series.Metric {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	meter, ok := r.operator.(operator.Meter)
+	if !ok {
+		return nil
+	}
+	r.readClock()
+	return meter.Metric(r.now)
+}
