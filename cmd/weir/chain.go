@@ -158,7 +158,7 @@ func (c *chain) stop() (err error) {
 			s.warnings.add(fmt.Sprintf("%s fits no tag that came, such as %q; change it, or set the input's tag with -t", s.describeMatch(), s.missed))
 		}
 	}
-	return cmp.Or(err, c.out.Flush())
+	return cmp.Or(err, c.printMetrics(), c.out.Flush())
 }
 
 func (c *chain) close() {
