@@ -1,9 +1,6 @@
 package keyed
 
-import (
-	"math/bits"
-	"unsafe"
-)
+import "math/bits"
 
 // Budget is what one instance may hold, and what its tables hold now.
 // It also recycles their buffers, so a steady load allocates nothing.
@@ -15,22 +12,12 @@ type Budget struct {
 	// A result that was made meanwhile may have records that only the journal had.
 	Recalls uint64
 
-	buffers    int // the part of Bytes that is keys and Data
 	spare      [classCount][][]byte
 	spareBytes int
 }
 
 // Exceeded reports whether a group has to be released.
 func (b *Budget) Exceeded() bool { return b.Keys > b.MaxKeys || b.Bytes > b.MaxBytes }
-
-// Extent is the room that an Image needs.
-type Extent struct{ Entries, Numbers, Bytes int }
-
-// Extent returns room enough for an Image of the budget's tables. A Value has
-// no more numbers than fit in what it is charged, the entry's own fields aside.
-func (b *Budget) Extent() Extent {
-	return Extent{Entries: b.Keys, Numbers: (b.Bytes - b.buffers - b.Keys*int(unsafe.Sizeof(Entry[struct{}]{}))) / 8, Bytes: b.buffers}
-}
 
 // Buffers come in classes of 16, 24, 32, 48, 64, … bytes, so at most a third of one is unused.
 const (
@@ -58,7 +45,7 @@ func BufferSize(n int) int {
 // take returns an empty buffer with room for n bytes, and charges for it.
 func (b *Budget) take(n int) []byte {
 	class, size := classOf(n)
-	b.Bytes, b.buffers = b.Bytes+size, b.buffers+size
+	b.Bytes += size
 	spare := b.spare[class]
 	if len(spare) == 0 {
 		if b.Bytes+b.spareBytes > b.MaxBytes+b.MaxBytes/spareShare {
@@ -76,7 +63,7 @@ func (b *Budget) take(n int) []byte {
 // give takes back a buffer that came from take.
 func (b *Budget) give(buffer []byte) {
 	size := cap(buffer)
-	b.Bytes, b.buffers = b.Bytes-size, b.buffers-size
+	b.Bytes -= size
 	if size > 0 {
 		class, _ := classOf(size)
 		b.spare[class], b.spareBytes = append(b.spare[class], buffer[:0]), b.spareBytes+size

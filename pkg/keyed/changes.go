@@ -1,5 +1,7 @@
 package keyed
 
+import "slices"
+
 // The operations in which changes are written. They are part of the store format.
 const (
 	tableEnd     = iota
@@ -24,8 +26,10 @@ type Changes struct {
 	generation uint32
 	restarting bool // the tables have yet to begin the new generation
 	complete   bool
-	allowance  int  // what this Append may still copy, in bytes
-	whole      bool // the entry being described is written whole
+	idle       bool
+	last       []int64 // the numbers outside tables, as last written
+	allowance  int     // what this Append may still copy, in bytes
+	whole      bool    // the entry being described is written whole
 }
 
 // Restart begins a new file. It must also be called before the first Append of an operator's state.
@@ -37,13 +41,19 @@ func (w *Changes) Restart() {
 // Complete reports whether every entry has been written whole since Restart.
 func (w *Changes) Complete() bool { return w.complete }
 
+// Idle reports whether the last Append found nothing changed.
+func (w *Changes) Idle() bool { return w.idle }
+
 // Append appends what has changed since the last call in the state that describe
 // shows. Until Complete is true, it also copies about allowance bytes of older entries.
 func (w *Changes) Append(out []byte, describe func(*Codec), allowance int) []byte {
 	w.codec = Codec{image: &w.image, changes: w}
 	w.image.Numbers = w.image.Numbers[:0]
-	w.out, w.allowance, w.complete = out, allowance, true
+	w.out, w.allowance = out, allowance
+	w.complete, w.idle = true, true
 	describe(&w.codec)
+	w.idle = w.idle && slices.Equal(w.last, w.image.Numbers)
+	w.last = append(w.last[:0], w.image.Numbers...)
 	w.writeNumbers(0)
 	w.restarting = false
 	out, w.out = w.out, nil
@@ -68,6 +78,7 @@ func (t *Table[T]) writeChanges(w *Changes, describe func(*Entry[T])) {
 		t.copying, t.copied = t.oldest[byAge], 0
 	}
 	t.tracked = true
+	w.idle = w.idle && len(t.removed) == 0 && len(t.changed) == 0
 	w.out = append(w.out, t.removed...)
 	for _, e := range t.changed {
 		e.changeFrom(len(e.Data))

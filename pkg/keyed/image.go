@@ -8,15 +8,11 @@ import (
 	"time"
 )
 
-// Image is a copy of an operator's state that shares no memory with it, so it
-// can be written while the operator goes on. Its fields are the store_file format.
+// Image is an operator's state as plain numbers and bytes, which is how it is
+// read from a file and migrated. Its tags are version 1 of the store format.
 type Image struct {
 	Numbers []int64        `codec:"numbers"`
 	Tables  [][]EntryImage `codec:"tables"`
-
-	arena   []byte
-	numbers []int64
-	entries []EntryImage
 }
 
 // EntryImage is one entry of an Image. Entries are in order of use.
@@ -34,40 +30,10 @@ type EntryImage struct {
 	Bins [][]Bin `codec:"-"`
 }
 
-// Reserve empties the image and readies memory for the next copy. It writes to
-// new memory, so that the page faults are taken here and not under the lock.
-func (im *Image) Reserve(room Extent) {
-	im.Numbers, im.Tables = nil, im.Tables[:0]
-	im.arena = reserve(im.arena, room.Bytes, 1)
-	im.numbers = reserve(im.numbers, room.Numbers, 1)
-	im.entries = reserve(im.entries, room.Entries, EntryImage{Serial: 1})
-}
-
-func reserve[T any](old []T, n int, filler T) []T {
-	if n+n/32 <= cap(old) && cap(old) <= 4*n { // with room for what comes before the copy
-		return old[:0]
-	}
-	fresh := make([]T, n+n/16)
-	for i := range fresh {
-		fresh[i] = filler
-	}
-	return fresh[:0]
-}
-
-// Copy returns a copy of data that lives as long as the image's contents.
-func (im *Image) Copy(data []byte) []byte {
-	if len(data) > cap(im.arena)-len(im.arena) {
-		return slices.Clone(data)
-	}
-	start := len(im.arena)
-	im.arena = append(im.arena, data...)
-	return im.arena[start:]
-}
-
 // ErrImage is the error for an image that its operator could not have made.
 var ErrImage = errors.New("the saved state does not fit the plugin")
 
-// Codec copies state into an Image or out of it. An operator describes its
+// Codec copies state into a journal or an Image, or out of an Image. An operator describes its
 // state once, and so cannot save it one way and restore it another.
 type Codec struct {
 	image     *Image
@@ -83,6 +49,7 @@ type Codec struct {
 
 // Save fills the image with what describe shows.
 func (im *Image) Save(describe func(*Codec)) {
+	*im = Image{}
 	describe(&Codec{image: im})
 }
 
@@ -167,20 +134,17 @@ func (t *Table[T]) State(c *Codec, describe func(*Entry[T])) {
 }
 
 func (t *Table[T]) save(c *Codec, describe func(*Entry[T])) {
-	im := c.image
-	own, first := im.Numbers, len(im.entries)
-	im.Numbers = im.numbers
+	im, own := c.image, c.image.Numbers
+	var entries []EntryImage
 	for e := t.oldest[byUse]; e != nil; e = e.links[byUse].newer {
-		start := len(im.Numbers)
-		c.bins = nil
+		im.Numbers, c.bins = nil, nil
 		describe(e)
-		im.entries = append(im.entries, EntryImage{
-			Key: im.Copy(e.key), Touched: e.Touched, Born: e.Born, Serial: e.serial,
-			Numbers: im.Numbers[start:], Data: im.Copy(e.Data), Bins: c.bins,
+		entries = append(entries, EntryImage{
+			Key: slices.Clone(e.key), Touched: e.Touched, Born: e.Born, Serial: e.serial,
+			Numbers: im.Numbers, Data: slices.Clone(e.Data), Bins: c.bins,
 		})
 	}
-	im.Tables = append(im.Tables, im.entries[first:])
-	im.numbers, im.Numbers = im.Numbers, own
+	im.Numbers, im.Tables = own, append(im.Tables, entries)
 }
 
 func (t *Table[T]) restore(c *Codec, describe func(*Entry[T])) {

@@ -146,7 +146,6 @@ func (m *machine) state(codec *keyed.Codec) {
 
 // Restart also empties the old table, which must not reach the image.
 func (m *machine) Restart(t *rapid.T) {
-	m.image.Reserve(rapid.SampledFrom([]keyed.Extent{m.budget.Extent(), {}, {Entries: 3, Numbers: 2, Bytes: 100}}).Draw(t, "room"))
 	m.image.Save(m.state)
 	for i, g := range m.byUse {
 		e := m.table.LeastUsed()
@@ -241,36 +240,6 @@ func TestAnImageThatDoesNotFitIsRefused(t *testing.T) {
 		if err := image.Restore(m.state); !errors.Is(err, keyed.ErrImage) {
 			t.Errorf("%s: got %v", name, err)
 		}
-	}
-}
-
-// A save holds the runner's lock, so it must find its memory ready.
-func TestASaveIntoReservedRoomAllocatesNothingForEntries(t *testing.T) {
-	budget := new(keyed.Budget)
-	table := keyed.NewTable[[]float64](budget)
-	for i := range 1000 {
-		e := table.Insert(fmt.Append(nil, i), 0)
-		table.Append(e, make([]byte, i))
-		e.Value = make([]float64, i%200)
-		table.Charge(e, 8*len(e.Value))
-	}
-	images := make([]keyed.Image, 2) // AllocsPerRun has one run to warm up
-	for i := range images {
-		images[i].Reserve(budget.Extent())
-	}
-	allocations := testing.AllocsPerRun(1, func() {
-		images[0].Save(func(m *keyed.Codec) {
-			table.State(m, func(e *keyed.Entry[[]float64]) {
-				keyed.Length(m, &e.Value)
-				for i := range e.Value {
-					keyed.Float(m, &e.Value[i])
-				}
-			})
-		})
-		images = images[1:]
-	})
-	if allocations > 2 { // the Codec, and the list of tables
-		t.Errorf("%v allocations", allocations)
 	}
 }
 

@@ -57,8 +57,8 @@ type Traits struct {
 	NoEventTime string
 	// Metric is set if the operator is a Meter.
 	Metric *MetricTraits
-	// ReportsOnce results must not be repeated after a crash, so they leave
-	// only when the store_file no longer holds what they were made from.
+	// ReportsOnce results must not be repeated after a crash, so they are
+	// struck off the store_file as soon as they have left, even with journal off.
 	ReportsOnce bool
 }
 

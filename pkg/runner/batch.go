@@ -23,16 +23,17 @@ type Batch struct {
 	// would hide whatever is appended to it. Such a batch may be empty.
 	NewChunk bool
 
-	serial uint64 // orders the batches of all lanes
-	writer record.Writer
-	sealed bool
+	serial    uint64 // orders the batches of all lanes
+	writer    record.Writer
+	sealed    bool
+	journaled journaled
 }
 
 // Chunk returns the entries.
 func (b *Batch) Chunk() []byte { return b.writer.Bytes() }
 
 // batchOverhead is charged for each batch beside its bytes.
-const batchOverhead = 240
+const batchOverhead = 264
 
 func (b *Batch) cost() int { return batchOverhead + len(b.Tag) + len(b.Chunk()) }
 

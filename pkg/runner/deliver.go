@@ -46,6 +46,7 @@ func (r *Runner) trim() {
 		r.trimmed = r.now.Uptime
 		r.budget.DropSpares()
 		r.out.inline.writer.Trim()
+		r.out.unconfirmed.writer.Trim()
 	}
 }
 
@@ -53,6 +54,7 @@ func (r *Runner) trim() {
 func (r *Runner) Deliver(send Send) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	defer r.commit()
 	return r.deliver(send)
 }
 
@@ -65,7 +67,7 @@ func (r *Runner) Stop(send Send) error {
 		r.phase = saving
 		r.revision++ // the clocks have moved, at least
 	}
-	if r.phase == saving && r.saver != nil {
+	if r.phase == saving && r.keepsState() {
 		err := r.releaseAndDeliver(send)
 		if r.saveAtStop() {
 			return err
@@ -79,7 +81,7 @@ func (r *Runner) Stop(send Send) error {
 func (r *Runner) Saves() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.saver != nil && r.phase != draining
+	return r.keepsState() && r.phase != draining
 }
 
 // EndDocument tells the operator that a file with this tag has ended.
@@ -104,6 +106,7 @@ func (r *Runner) releaseAndDeliver(send Send) error {
 		more := r.release(step, min(releaseStep, r.out.fullAt-r.outbox.bytes))
 		r.totals.WorkTime += r.lap()
 		err := r.deliver(send)
+		r.commit()
 		if !more || r.blocked && r.outbox.bytes >= r.out.fullAt {
 			return err
 		}
@@ -148,7 +151,9 @@ func (r *Runner) deliverLane(l *lane, send Send) error {
 		r.totals.BytesOut += int64(len(batch.Chunk()))
 		r.totals.SendTime += time.Since(start)
 		r.revision++
+		journaled := batch.journaled.generation != 0
 		r.outbox.acknowledge(l)
+		r.noteDelivery(journaled)
 	}
 	return nil
 }
@@ -188,6 +193,9 @@ func (r *Runner) wait() time.Duration {
 		wait = 0
 	case due == keyed.Never:
 		wait = longestWait
+	}
+	if r.journalHasWork() {
+		wait = min(wait, journalWait)
 	}
 	r.clocks.expected = wait
 	return wait

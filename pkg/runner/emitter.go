@@ -17,7 +17,8 @@ type emitter struct {
 	// fullAt is the size of the outbox from which results should be put off.
 	fullAt int
 
-	inline rewriter
+	inline      rewriter
+	unconfirmed unconfirmed
 	// diverted sends even the chunk's own tag to the outbox. That is so outside a
 	// chunk, and while entries of the tag wait there, which nothing may overtake.
 	diverted bool
@@ -43,11 +44,13 @@ func (e *emitter) endChunk(reader *record.Reader, replace func([]byte)) {
 		e.outbox.open(route{source: e.source, tag: e.inline.tag}, 0) // even empty, it diverts the tag
 		e.outbox.lane(e.source).newChunk = true
 	}
+	e.unconfirmed.endChunk(e.inline.tag, e.inline.writer.Bytes())
 	e.inline.end(reader, replace)
 	e.diverted, e.current = true, nil
 }
 
 func (e *emitter) beginRecord(r *record.Record, end int) {
+	e.unconfirmed.endStep()
 	e.current, e.currentEnd = r, end
 	e.sent, e.inPlace, e.hasOrigin = false, false, false
 }
@@ -70,7 +73,10 @@ func (e *emitter) endRecord(fate operator.Fate) {
 }
 
 // beginRelease is called before the operator releases something that may not be the current record's.
-func (e *emitter) beginRelease() { e.current, e.hasOrigin = nil, false }
+func (e *emitter) beginRelease() {
+	e.unconfirmed.endStep()
+	e.current, e.hasOrigin = nil, false
+}
 
 func (e *emitter) count(fate operator.Fate, records int64) {
 	switch fate {
@@ -167,6 +173,7 @@ func (e *emitter) send(tag, group, entry []byte, isResult bool) {
 	if !e.diverted && string(tag) == string(e.inline.tag) {
 		e.diverted = e.form.MayRefuseChunk
 		if e.putInChunk(group, entry) {
+			e.unconfirmed.add(e.inline.writer.Bytes(), group, entry)
 			return
 		}
 	}

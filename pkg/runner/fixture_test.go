@@ -47,8 +47,8 @@ var fixtures = []fixture{
 				`"sum":300.0,"min":21.25,"max":257.5,"mean":100.0,"p50":21.25}`,
 			`numcount {"k":"b","tag":"app","fast_count":0,"fast_rate":0.0,"fast_percentage":0.0,"unmatched_count":1,` +
 				`"unmatched_rate":0.016666666666666666,"unmatched_percentage":100.0,"sum":500.0,"min":500.0,"max":500.0,"mean":500.0,"p50":500.0}`,
-			`numcount {"k":"a","tag":"app","fast_count":0,"fast_rate":0.0,"unmatched_count":0,"unmatched_rate":0.0,"sum":0.0}`,
-			`numcount {"k":"b","tag":"app","fast_count":0,"fast_rate":0.0,"unmatched_count":0,"unmatched_rate":0.0,"sum":0.0}`,
+			`numcount {"k":"a","tag":"app","fast_count":0,"fast_rate":0.0,"unmatched_count":0,"unmatched_rate":0.0}`,
+			`numcount {"k":"b","tag":"app","fast_count":0,"fast_rate":0.0,"unmatched_count":0,"unmatched_rate":0.0}`,
 		},
 	},
 	{

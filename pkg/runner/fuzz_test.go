@@ -76,12 +76,12 @@ func FuzzStore(f *testing.F) {
 		if end := len(data) - 4; repair && end >= 0 {
 			data = binary.BigEndian.AppendUint32(slices.Clone(data[:end]), crc32.Checksum(data[:end], crc32.MakeTable(crc32.Castagnoli)))
 		}
-		_, err := store.Decode(data)
-		if err != nil && !errors.Is(err, store.ErrUnreadable) {
-			t.Fatalf("Decode: %v", err)
-		}
 		fixture, file := fixtures[int(which)%len(fixtures)], newStoreFile(t)
 		file.write(t, data)
+		_, err := store.Load(store.Disk, string(file))
+		if err != nil && !errors.Is(err, store.ErrUnreadable) {
+			t.Fatalf("Load: %v", err)
+		}
 		in := file.start(t, fixture.definition, fixture.options)
 		_, statErr := os.Stat(string(file))
 		if setAside := statErr != nil; err != nil && !setAside || setAside && in.Totals().HeldBytes != 0 {

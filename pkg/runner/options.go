@@ -29,6 +29,7 @@ type Shared struct {
 	condition          expression.Condition
 	maxKeys, maxMemory int
 	storeInterval      time.Duration
+	journal            bool
 	timeField          *record.Field
 	timeFormat         *eventtime.Format
 	statsMaxSize       int
@@ -53,9 +54,12 @@ func (s *Shared) options() []config.Option {
 		{Name: "max_keys", Default: "100000", Value: config.Int(&s.maxKeys, 1), Help: "The most groups held at once."},
 		{Name: "max_memory", Default: defaultMaxMemory, Value: config.Size(&s.maxMemory),
 			Help: "The most that the instance holds, keys and each group's overhead included."},
-		{Name: "store_file", Value: config.Scalar(&s.StoreFile, config.AnyText), Help: "A file that keeps the state over a restart."},
+		{Name: "store_file", Value: config.Scalar(&s.StoreFile, config.AnyText),
+			Help: "A checkpoint file. A stop saves the open groups and counts there in place of delivering them, and the next start continues them."},
+		{Name: "journal", Shown: "on with a `store_file`, or in a service with a `storage.path`", Value: config.Bool(&s.journal),
+			Help: "Writes each change to disk before the filter returns, so that a crash loses no held record and no count."},
 		{Name: "store_interval", Default: "5s", Value: config.Duration(&s.storeInterval),
-			Help: "How often `store_file` is refreshed while the state changes."},
+			Help: "How often the journal or `store_file` is synced to the disk. A power cut loses at most this much time."},
 		{Name: "time_field", Shown: "the record's timestamp", AffectsState: true, Value: config.Field(&s.timeField, s.fields),
 			Help: "The field that has the event time."},
 		{Name: "time_format", Shown: "RFC 3339 or epoch", AffectsState: true, Value: config.Scalar(&s.timeFormat, eventtime.ParseFormat),

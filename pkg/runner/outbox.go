@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"weir/pkg/record"
+	"weir/pkg/store"
 )
 
 // outbox holds what has left the operator until the host has taken it. Each input has a lane of its
@@ -16,6 +17,7 @@ type outbox struct {
 	lanes          []*lane
 	serial         uint64
 	bytes, records int
+	log            outboxLog
 }
 
 type lane struct {
@@ -86,6 +88,7 @@ func (o *outbox) add(to route, group, entry []byte) *Batch {
 	before := len(b.Chunk())
 	b.writer.Write(group, entry)
 	b.Records++
+	o.log.grew(b)
 	o.records++
 	o.bytes += len(b.Chunk()) - before
 	return b
@@ -124,13 +127,15 @@ func (o *outbox) push(l *lane, to route) *Batch {
 }
 
 // restore adds a batch that was saved.
-func (o *outbox) restore(tag, chunk []byte, records int) *Batch {
-	b := o.push(o.lane(nil), route{tag: tag, result: true})
-	b.writer.Resume(chunk, nil)
-	b.Records, b.sealed = records, true
-	o.records += records
-	o.bytes += len(chunk)
-	return b
+func (o *outbox) restore(saved store.Batch) {
+	b := o.push(o.lane(nil), route{tag: saved.Tag, result: true})
+	b.writer.Resume(saved.Chunk, nil)
+	if saved.InGroup {
+		b.writer.EndGroup()
+	}
+	b.Records, b.sealed = saved.Records, true
+	o.records += b.Records
+	o.bytes += len(b.Chunk())
 }
 
 // seal closes the batch to further entries, so it can be read without the lock.
@@ -177,5 +182,6 @@ func (o *outbox) acknowledge(l *lane) {
 	}
 	o.records -= b.Records
 	o.bytes -= b.cost()
+	o.log.left(b)
 	b.free()
 }

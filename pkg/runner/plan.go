@@ -21,6 +21,8 @@ type Plan struct {
 	Shared
 	// The host sets these before Start. StoragePath is the service's storage.path, if it has one.
 	StoragePath string
+	// Place tells the instance from others of its plugin, such as by its Match, so that it finds its journal again.
+	Place string
 	// Punctual hosts tick when they are asked to, so a tick that is late means a frozen process.
 	Punctual bool
 
@@ -29,6 +31,7 @@ type Plan struct {
 	settings   operator.Settings
 	traits     operator.Traits
 	given      *config.Given
+	named      bool // the user chose its id
 }
 
 // Options returns the table of an operator's own options, for help and the docs.
@@ -55,14 +58,17 @@ func Configure(request Request) (*Plan, error) {
 	return p, p.checkPaths()
 }
 
-func parse(request Request) (p *Plan, err error) {
+func parse(request Request) (*Plan, error) { return parseWith(config.Parse, request) }
+
+func parseWith(read func([]config.Option, []config.Property) (*config.Given, error), request Request) (p *Plan, err error) {
 	p = &Plan{Shared: Shared{fields: new(record.Fields)}, definition: request.Definition, form: request.Form}
 	p.settings = p.definition.NewSettings(p.fields)
-	p.given, err = config.Parse(slices.Concat(p.settings.Options(), p.options()), request.Properties)
+	p.given, err = read(slices.Concat(p.settings.Options(), p.options()), request.Properties)
 	if err != nil {
 		return nil, err
 	}
 	p.ID = request.ID()
+	p.named = p.given.Has("id") || request.Alias != ""
 	p.traits, err = p.settings.Check(p.given)
 	return p, err
 }
@@ -70,9 +76,6 @@ func parse(request Request) (p *Plan, err error) {
 func (p *Plan) warnOfUnused() {
 	if !p.traits.UsesEventTime {
 		p.given.Unused(cmp.Or(p.traits.NoEventTime, "since nothing here depends on event time"), "time_field")
-	}
-	if p.StoreFile == "" {
-		p.given.Unused("without store_file", "store_interval")
 	}
 	if p.StatsDir == "" {
 		p.given.Unused("without stats_dir", "stats_max_size")

@@ -48,7 +48,7 @@ func TestWrongSharedOptionsAreRefused(t *testing.T) {
 func TestSharedOptionsWithoutEffectAreWarnedOf(t *testing.T) {
 	operatortest.Warns(t, sampling.Definition, map[string]string{
 		"interval 2; time_field t":      `option time_field "t": has no effect since nothing here depends on event time`,
-		"interval 2; store_interval 1s": `option store_interval "1s": has no effect without store_file`,
+		"interval 2; store_interval 1s": `option store_interval "1s": has no effect without store_file or a journal`,
 		"interval 2; stats_max_size 1M": `option stats_max_size "1M": has no effect without stats_dir`,
 		"interval 2; sink stdout":       `option sink "stdout": has no effect outside the output form`,
 	})

@@ -52,6 +52,7 @@ func (r *Runner) ProcessFrom(source *Source, tag, chunk []byte, replace func([]b
 		source.used = true
 	}
 	r.endChunk(lane, len(chunk))
+	r.commit()
 	return r.wait()
 }
 
@@ -77,7 +78,6 @@ func (r *Runner) beginChunk(source *Source, tag, chunk []byte) *lane {
 
 func (r *Runner) endChunk(lane *lane, size int) {
 	spill := r.spill
-	r.midChunk, r.spill = false, nil
 	if len(lane.waiting()) > 0 {
 		r.revision++
 		lane.credit += size
@@ -85,6 +85,7 @@ func (r *Runner) endChunk(lane *lane, size int) {
 	if spill != nil && r.mustSpill(lane) {
 		_ = r.deliver(spill) // the tick tries again, and reports a failure
 	}
+	r.midChunk, r.spill = false, nil
 }
 
 // mustSpill reports whether a tick would be too late. An engine that drains a threaded input

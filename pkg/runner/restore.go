@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"weir/pkg/config"
 	"weir/pkg/keyed"
@@ -12,39 +11,20 @@ import (
 	"weir/pkg/store"
 )
 
-// lockPatience covers a rolling upgrade, in which the old pod may still be stopping.
-const lockPatience = 30 * time.Second
-
-func (r *Runner) openStore() error {
-	path := r.plan.StoreFile
-	file, err := store.Open(path, lockPatience, func() {
-		r.problems.log(Warning, fmt.Sprintf("store_file %q is locked; waiting up to %v", path, lockPatience))
-	})
-	if err != nil {
-		return err
-	}
-	if err := r.load(file); err != nil {
-		return errors.Join(err, file.Close())
-	}
-	// A start that fails later leaves the file as it was.
-	r.saver = &saver{file: file, saved: r.revision, stop: make(chan struct{}), done: make(chan struct{})}
-	go r.runSaver()
-	return nil
-}
-
-func (r *Runner) load(file *store.File) error {
-	snapshot, err := file.Load()
+// load restores what the locked files have. Those that cannot be used are set aside.
+func (r *Runner) load(lock *store.Lock, name string) error {
+	snapshot, err := store.Load(files, lock.Path)
 	if snapshot != nil {
-		err = r.restore(snapshot)
+		err = r.resume(snapshot, lock, name)
 	}
 	if !errors.Is(err, store.ErrUnreadable) {
 		return err
 	}
-	aside, renameErr := file.SetAside(r.clocks.real())
+	aside, renameErr := lock.SetAside(r.clocks.real())
 	if renameErr != nil {
 		return renameErr
 	}
-	r.problems.log(Error, fmt.Sprintf("store_file %v; it is now %q, and the instance starts empty", err, aside))
+	r.problems.log(Error, fmt.Sprintf("%s %v; it is now %q, and the instance starts empty", name, err, aside))
 	r.outbox = newOutbox(r.plan.form)
 	r.totals = metrics.Totals{Matched: r.totals.Matched, Errors: 1}
 	r.resumeClocks(0, 0)
@@ -52,9 +32,100 @@ func (r *Runner) load(file *store.File) error {
 	return nil
 }
 
-// restore resumes a snapshot or, if it was saved under options that group or
+// resume continues from a snapshot or, if it was saved under options that group or
 // count differently, queues what a stop under those would have delivered.
-func (r *Runner) restore(snapshot *store.Snapshot) (err error) {
+func (r *Runner) resume(snapshot *store.Snapshot, lock *store.Lock, name string) error {
+	saved, err := savedPlan(r.plan, snapshot.Identity)
+	if err != nil {
+		return err
+	}
+	resumes := saved.given.Compatible(r.plan.given)
+	if resumes {
+		err = r.restore(snapshot, saved, r.plan)
+	} else {
+		err = r.restore(snapshot, saved, saved)
+	}
+	if err != nil {
+		return err
+	}
+	r.problems.log(Info, fmt.Sprintf("restored %d groups, %d held records and %d results from %s",
+		r.budget.Keys, snapshot.Held, r.outbox.records, name))
+	if snapshot.Damaged > 0 {
+		r.reportDamage(snapshot, lock, name)
+	}
+	if resumes {
+		return nil
+	}
+	r.problems.log(Warning, name+" was saved under options that group or count differently, so its state is delivered")
+	return unlessItPanics(func() error {
+		for r.operator.Drain(r.now, &r.out) {
+			r.out.beginRelease()
+		}
+		r.operator = r.build(r.plan)
+		return nil
+	})
+}
+
+func (r *Runner) reportDamage(snapshot *store.Snapshot, lock *store.Lock, name string) {
+	message := fmt.Sprintf("%s is damaged, as a power cut may leave it; the changes in its last %d bytes are lost", name, snapshot.Damaged)
+	if aside, err := lock.KeepCopy(r.clocks.real()); err == nil {
+		message += fmt.Sprintf(", and a copy is kept as %q", aside)
+	}
+	r.totals.Errors++
+	r.problems.log(Error, message)
+}
+
+// savedPlan returns the plan under which state was saved. A value that this release
+// refuses is read as it was then, or else left out, so that the state is never stranded.
+func savedPlan(current *Plan, identity store.Identity) (*Plan, error) {
+	if identity.Plugin != current.definition.Name {
+		return nil, fmt.Errorf("%w: it belongs to the plugin %q", store.ErrUnreadable, identity.Plugin)
+	}
+	request := Request{Definition: current.definition, Form: current.form}
+	for _, option := range identity.Options {
+		request.Properties = append(request.Properties, config.Property{Key: option[0], Value: option[1]})
+	}
+	for {
+		saved, err := parseWith(config.ParseSaved, request)
+		if err == nil {
+			return saved, nil
+		}
+		refused, given := new(config.Error), len(request.Properties)
+		if errors.As(err, &refused) {
+			request.Properties = slices.DeleteFunc(request.Properties, func(p config.Property) bool { return p.Key == refused.Option })
+		}
+		if len(request.Properties) == given {
+			return nil, fmt.Errorf("%w: %w", store.ErrUnreadable, err)
+		}
+	}
+}
+
+// restore sets the runner to a snapshot that was made under saved, with an operator of the given plan.
+func (r *Runner) restore(snapshot *store.Snapshot, saved, plan *Plan) error {
+	return unlessItPanics(func() error {
+		isEmpty := func(batch store.Batch) bool { return batch.Records < 1 }
+		earliest, latest := min(snapshot.Monotonic, snapshot.Uptime), max(snapshot.Monotonic, snapshot.Uptime)
+		if earliest < 0 || latest > latestMonotonic+longestStep || snapshot.Held < 0 || slices.ContainsFunc(snapshot.Queue, isEmpty) {
+			return keyed.ErrImage
+		}
+		if err := plan.definition.Migrate(snapshot.StateVersion, saved.settings, snapshot.State); err != nil {
+			return err
+		}
+		r.resumeClocks(snapshot.Monotonic, snapshot.Uptime)
+		r.operator = r.build(plan)
+		if err := snapshot.State.Restore(func(codec *keyed.Codec) { r.operator.State(r.now, codec) }); err != nil {
+			return err
+		}
+		for _, batch := range snapshot.Queue {
+			r.outbox.restore(batch)
+		}
+		r.totals.Held, r.totals.Restored = snapshot.Held, snapshot.Held
+		return nil
+	})
+}
+
+// unlessItPanics calls a function that works on what a file had. Every failure is an ErrUnreadable.
+func unlessItPanics(use func() error) (err error) {
 	defer func() {
 		if recover() != nil {
 			err = keyed.ErrImage
@@ -63,41 +134,5 @@ func (r *Runner) restore(snapshot *store.Snapshot) (err error) {
 			err = fmt.Errorf("%w: %w", store.ErrUnreadable, err)
 		}
 	}()
-	if snapshot.Plugin != r.plan.definition.Name {
-		return fmt.Errorf("it belongs to the plugin %q", snapshot.Plugin)
-	}
-	isEmpty := func(batch store.Batch) bool { return batch.Records < 1 }
-	if snapshot.Monotonic < 0 || snapshot.Monotonic > latestMonotonic+longestStep || snapshot.Held < 0 || slices.ContainsFunc(snapshot.Queue, isEmpty) {
-		return keyed.ErrImage
-	}
-	request := Request{Definition: r.plan.definition, Form: r.plan.form}
-	for _, option := range snapshot.Options {
-		request.Properties = append(request.Properties, config.Property{Key: option[0], Value: option[1]})
-	}
-	saved, err := parse(request)
-	if err != nil {
-		return err
-	}
-	resumes := saved.given.Compatible(r.plan.given)
-	if resumes {
-		saved = r.plan
-	}
-	r.resumeClocks(snapshot.Monotonic, snapshot.Monotonic)
-	r.operator = r.build(saved)
-	if err := snapshot.State.Restore(func(m *keyed.Codec) { r.operator.State(r.now, m) }); err != nil {
-		return err
-	}
-	for _, batch := range snapshot.Queue {
-		r.outbox.restore(batch.Tag, batch.Chunk, batch.Records)
-	}
-	r.totals.Held, r.totals.Restored = snapshot.Held, snapshot.Held
-	r.problems.log(Info, fmt.Sprintf("restored %d groups, %d held records and %d results from store_file",
-		r.budget.Keys, snapshot.Held, r.outbox.records))
-	if !resumes {
-		r.problems.log(Warning, "store_file was saved under options that group or count differently, so its state is delivered")
-		for r.operator.Drain(r.now, &r.out) {
-		}
-		r.operator = r.build(r.plan)
-	}
-	return nil
+	return use()
 }

@@ -27,11 +27,12 @@ const (
 // Runner is one running instance. Process may be called from any goroutine;
 // Tick, Stop and Close from one at a time.
 type Runner struct {
-	plan     *Plan
-	epoch    time.Time // by the real clock, for measuring work
-	problems limitedLog
-	saver    *saver
-	recorder *metrics.Recorder
+	plan      *Plan
+	epoch     time.Time // by the real clock, for measuring work
+	problems  limitedLog
+	saver     *saver
+	unclaimed *unclaimedWatch
+	recorder  *metrics.Recorder
 
 	mu         sync.Mutex
 	phase      phase
@@ -69,16 +70,15 @@ func (p *Plan) Start(log Log, clock func() time.Time) (*Runner, error) {
 		form: p.form, outbox: &r.outbox, sources: &r.sources, totals: &r.totals, warn: r.warn,
 		fullAt: max(1, r.ceiling()/2), diverted: true,
 	}
+	p.warnOfUnusedInterval()
 	r.logStart()
 	if p.timeField != nil && p.traits.UsesEventTime {
 		r.eventTimes = eventtime.NewReader(p.timeField, p.timeFormat)
 	}
 	r.resumeClocks(0, 0)
 	r.operator = r.build(p)
-	if p.StoreFile != "" {
-		if err := r.openStore(); err != nil {
-			return nil, p.Errorf("store_file", "%v", err)
-		}
+	if err := r.openFiles(); err != nil {
+		return nil, err
 	}
 	if r.eventTimes != nil && p.form.Replays {
 		r.replay = &replayClock{monotonic: r.now.Monotonic, wall: r.now.Wall}
@@ -100,6 +100,7 @@ func (r *Runner) logStart() {
 // build returns an empty operator of a plan, and makes its budget the runner's.
 func (r *Runner) build(p *Plan) operator.Operator {
 	r.budget = &keyed.Budget{MaxKeys: r.plan.maxKeys, MaxBytes: r.plan.maxMemory}
+	r.out.unconfirmed.budget = r.budget
 	return p.settings.Build(operator.Env{
 		ID: r.plan.ID, Start: r.now, Budget: r.budget, EventTime: r.eventTime, Gap: r.gap,
 		TimeField: r.eventTimes != nil, Replay: r.eventTimes != nil && r.plan.form.Replays,
@@ -185,7 +186,7 @@ func (r *Runner) QueuedBytes() int {
 
 // Close saves what it can, logs what is lost, and frees the instance's files.
 func (r *Runner) Close() {
-	saved := r.saver != nil && r.saveForLastTime()
+	saved := r.saver != nil && r.closeSaver()
 	if totals := r.Totals(); !saved && totals.Held+totals.Queued > 0 {
 		r.problems.log(Error, fmt.Sprintf("lost at exit, neither delivered nor saved: %d results and %d held records",
 			totals.Queued, totals.Held))
@@ -196,10 +197,6 @@ func (r *Runner) Close() {
 			r.Report("the statistics files could not be closed", err)
 		}
 	}
-	if r.saver != nil {
-		if err := r.saver.file.Close(); err != nil {
-			r.Report("store_file could not be unlocked", err)
-		}
-	}
+	r.unlockFiles()
 	r.problems.close()
 }

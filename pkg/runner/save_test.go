@@ -51,7 +51,7 @@ func (f storeFile) write(t testing.TB, data []byte) {
 // snapshot returns what a crash at this instant would leave.
 func (f storeFile) snapshot(t *testing.T) *store.Snapshot {
 	t.Helper()
-	snapshot, err := store.Decode(f.read(t))
+	snapshot, err := store.Load(store.Disk, string(f))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,7 +109,7 @@ func TestAStartThatNeverRanLeavesTheFile(t *testing.T) {
 func TestAFileThatCannotBeUsedIsSetAside(t *testing.T) {
 	for logged, spoil := range map[string]func([]byte) []byte{
 		"wrong checksum":                       func(data []byte) []byte { return data[:len(data)-9] },
-		"its format is version 2":              func(data []byte) []byte { data[7] = 2; return data },
+		"its format is version 3":              func(data []byte) []byte { data[7] = 3; return data },
 		"not a Weir store file":                func([]byte) []byte { return nil },
 		`belongs to the plugin "count_window"`: func(data []byte) []byte { return data },
 	} {
@@ -133,7 +133,7 @@ func TestAFileThatCannotBeUsedIsSetAside(t *testing.T) {
 func TestARunningInstanceLocksItsFile(t *testing.T) {
 	file := newStoreFile(t)
 	file.start(t, transaction.Definition, "group_by k")
-	if _, err := store.Open(string(file), 0, func() {}); err == nil || !strings.Contains(err.Error(), "locked") {
+	if _, err := store.TryLock(string(file)); err == nil || !strings.Contains(err.Error(), "locked") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -169,6 +169,7 @@ func TestResultsThatCannotLeaveAreSavedAtAStop(t *testing.T) {
 func TestAFailedSaveAtAStopDeliversAndRemovesTheOldFile(t *testing.T) {
 	file := withTwoHeld(t)
 	in := file.start(t, countwindow.Definition, batchOfThree)
+	in.Tick()
 	// A folder that is not empty cannot be removed to make way for the temporary file.
 	if err := os.MkdirAll(string(file)+".tmp/full", 0o700); err != nil {
 		t.Fatal(err)

@@ -1,0 +1,283 @@
+package store
+
+import (
+	"io"
+	"math/rand/v2"
+	"sync"
+
+	"weir/pkg/keyed"
+)
+
+// Source is the instance that a journal follows.
+type Source interface {
+	Progress() Progress
+	// Size returns the bytes of memory that the state and the queue take.
+	Size() int
+	// State describes the operator's state.
+	State(*keyed.Codec)
+	// QueueChanges adds what has happened to the queue since the last call.
+	QueueChanges(*Frame)
+	// RestartQueue begins a new file, which has none of the queue's batches.
+	RestartQueue()
+	// CopyQueue adds batches that the file lacks, until the frame has
+	// reached the given size, and reports whether it now has them all.
+	CopyQueue(f *Frame, size int) bool
+}
+
+// Settings is what a journal is made with.
+type Settings struct {
+	Files    FS
+	Path     string
+	Identity Identity
+	// MaxBytes is the most that Source.Size returns.
+	MaxBytes int
+	// Failed is called when the files stop following the instance, and Recovered when they follow it again.
+	Failed    func(error)
+	Recovered func()
+	// Wake asks for a call of Sync soon, from another goroutine. It must not block.
+	Wake func()
+}
+
+const (
+	// A frame copies some of the older state into a new file: copyRatio times its
+	// own changes, so that the file is complete in time, but never enough to be a pause.
+	copyRatio           = 4
+	leastCopy, mostCopy = 256 << 10, 4 << 20
+	// smallestCompacted is the size below which a file is not worth compacting, if MaxBytes allows as much.
+	smallestCompacted = 16 << 20
+	// largestKeptFrame is the largest buffer that is kept for the next frame.
+	largestKeptFrame = 8 << 20
+)
+
+// segment is one file that this journal has written.
+type segment struct {
+	file File
+	name string
+	id   uint64
+	// Journal.mu guards the rest.
+	size, synced int64
+	complete     bool
+	listed       bool // its name has been synced
+}
+
+// Journal writes an instance's changes. Sync may be called at any time, from any
+// goroutine. The other methods are called one at a time, while the Source stands still.
+type Journal struct {
+	Settings
+	source  Source
+	state   func(*keyed.Codec) // source.State, bound once
+	changes keyed.Changes
+	frame   Frame
+	// unconfirmed is true if the last frame has results that the next will confirm.
+	unconfirmed bool
+	// prepared is true from Prepare until the first Commit.
+	prepared bool
+
+	// syncing is held to sync, create, rename, remove or close files. It is taken before mu.
+	syncing  sync.Mutex
+	replaced io.Closer // the file that had the name PATH. Closing it frees its space, which takes time.
+
+	mu      sync.Mutex
+	current *segment // PATH, if this journal wrote it
+	next    *segment // the file that is to replace it, which gets the frames meanwhile
+	failure error    // why no frames are written
+	atRisk  bool     // Failed has been called, and Recovered not since
+	retry   bool     // a new file may be tried
+}
+
+// New returns a journal that has touched no file. Prepare or Rewrite comes next.
+func New(settings Settings, source Source) *Journal {
+	return &Journal{Settings: settings, source: source, state: source.State}
+}
+
+// Prepare writes the whole state to a file that replaces the older ones at the first Commit.
+// So a start that fails before then leaves them as they were.
+func (j *Journal) Prepare() {
+	j.syncing.Lock()
+	defer j.syncing.Unlock()
+	j.prepared = j.writeWhole() == nil
+}
+
+// Untouched reports whether the older files are as they were before Prepare.
+func (j *Journal) Untouched() bool { return j.prepared }
+
+// Rewrite replaces the files with one that has only the present state, and returns when the disk has it.
+func (j *Journal) Rewrite() error {
+	j.syncing.Lock()
+	defer j.syncing.Unlock()
+	j.prepared = false
+	if err := j.writeWhole(); err != nil {
+		return err
+	}
+	return j.sync()
+}
+
+func (j *Journal) writeWhole() error {
+	j.abandon()
+	s := j.begin(nil)
+	for s != nil && !s.complete {
+		s = j.step(s, Batch{})
+	}
+	if s == nil {
+		return j.Err()
+	}
+	return j.check(j.syncFile(s))
+}
+
+// Err returns why the files do not follow the instance, or nil if they do or soon will.
+func (j *Journal) Err() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.failure
+}
+
+// Pending reports whether Commit has work even if nothing has changed.
+func (j *Journal) Pending() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.prepared || j.unconfirmed || j.retry || j.failure == nil && j.next != nil && !j.next.complete
+}
+
+// Commit writes what has changed since the last call. unconfirmed is results that the host
+// is about to store, if any. A restart delivers them again unless another Commit has followed.
+func (j *Journal) Commit(unconfirmed Batch) {
+	if j.prepared {
+		j.prepared = false
+		j.syncing.Lock()
+		_ = j.check(j.publish(j.next))
+		j.syncing.Unlock()
+		j.Wake()
+	}
+	s := j.step(j.target(), unconfirmed)
+	// A disk that cannot keep up holds the instance back, rather than fill.
+	for s != nil && j.isOverLimit() && j.Sync() == nil && !s.complete {
+		s = j.step(s, unconfirmed)
+	}
+}
+
+func (j *Journal) isOverLimit() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.current != nil && j.next != nil && j.current.size+j.next.size > int64(j.MaxBytes)/2*7
+}
+
+// target returns the file that the next frame goes to, or nil. It begins a new one when that is due.
+func (j *Journal) target() *segment {
+	j.mu.Lock()
+	current, next, failed, retry := j.current, j.next, j.failure != nil, j.retry
+	j.mu.Unlock()
+	switch {
+	case failed && retry && j.syncing.TryLock():
+		defer j.syncing.Unlock()
+		j.abandon()
+		return j.begin(nil)
+	case failed:
+		return nil
+	case next != nil:
+		return next
+	}
+	due := min(max(3*j.source.Size(), min(smallestCompacted, j.MaxBytes)), j.MaxBytes/4*7)
+	if current.size <= int64(due) {
+		return current
+	}
+	if current.size > 2*int64(j.MaxBytes) {
+		j.syncing.Lock()
+	} else if !j.syncing.TryLock() {
+		return current // a sync is under way
+	}
+	defer j.syncing.Unlock()
+	if !current.listed && j.sync() != nil || j.Err() != nil {
+		return nil
+	}
+	return j.begin(current)
+}
+
+// begin creates the next file, which follows the given one or else nothing. It returns nil if that fails.
+func (j *Journal) begin(follows *segment) *segment {
+	h := header{Identity: j.Identity, File: rand.Uint64() | 1, Unseen: j.source.Size()}
+	s := &segment{name: j.Path + temporarySuffix, id: h.File}
+	if follows != nil {
+		s.name = j.Path + nextSuffix
+		h.Follows, h.FollowsSize = follows.id, follows.size
+	}
+	j.changes.Restart()
+	j.source.RestartQueue()
+	start, err := encodeHeader(&h)
+	if err == nil {
+		s.file, err = j.Files.Create(s.name)
+	}
+	j.mu.Lock()
+	j.retry = false
+	if err == nil {
+		j.next, j.failure = s, nil
+	}
+	j.mu.Unlock()
+	if j.check(err) != nil {
+		return nil
+	}
+	return j.write(s, start, false)
+}
+
+// step writes a frame to s. It returns s, or nil after a failure.
+// Without a file it still collects the changes, which would otherwise pile up.
+func (j *Journal) step(s *segment, unconfirmed Batch) *segment {
+	f := &j.frame
+	f.begin(j.source.Progress())
+	f.state(func(out []byte) []byte { return j.changes.Append(out, j.state, 0) })
+	afterState := f.Size()
+	j.source.QueueChanges(f)
+	if unconfirmed.Records > 0 {
+		f.bytes = append(f.bytes, opUnconfirmed)
+		f.batch(unconfirmed)
+	}
+	idle := j.changes.Idle() && f.Size() == afterState && !j.unconfirmed
+	j.unconfirmed = s != nil && unconfirmed.Records > 0
+	if s != nil && !(idle && s.complete) {
+		complete := s.complete || j.copyOlder()
+		sealFrame(f.bytes)
+		s = j.write(s, f.bytes, complete)
+	}
+	if cap(f.bytes) > largestKeptFrame {
+		f.bytes = nil
+	}
+	return s
+}
+
+// copyOlder adds some of what a new file lacks to the frame, and reports whether that completes the file.
+func (j *Journal) copyOlder() bool {
+	f := &j.frame
+	end := f.Size() + min(max(copyRatio*f.Size(), leastCopy), mostCopy, j.MaxBytes/4)
+	allowance := end - f.Size()
+	f.state(func(out []byte) []byte { return j.changes.Append(out, j.state, allowance) })
+	if !j.changes.Complete() || !j.source.CopyQueue(f, end) {
+		return false
+	}
+	f.bytes = append(f.bytes, opComplete)
+	return true
+}
+
+func (j *Journal) write(s *segment, data []byte, complete bool) *segment {
+	if _, err := s.file.Write(data); j.check(err) != nil {
+		return nil
+	}
+	completed := complete && !s.complete
+	j.mu.Lock()
+	s.size += int64(len(data))
+	s.complete = complete
+	j.mu.Unlock()
+	if completed {
+		j.Wake()
+	}
+	return s
+}
+
+// check ends the writing of frames if err is not nil, and returns err.
+func (j *Journal) check(err error) error {
+	if err != nil {
+		j.mu.Lock()
+		j.failure, j.atRisk = err, true
+		j.mu.Unlock()
+		j.Failed(err)
+	}
+	return err
+}
