@@ -1,12 +1,15 @@
 #!/bin/sh
-# Packs a build as an archive and a .deb, with checksums. Run it at the top of the repository.
-# Usage: dist.sh BUILD_FOLDER DIST_FOLDER
+# Packs a build as an archive and, given nfpm, as a .deb and an .rpm, with checksums.
+# Run it at the top of the repository.
+# Usage: dist.sh BUILD_FOLDER DIST_FOLDER [ABSOLUTE_PATH_OF_NFPM]
 set -eu
 umask 022
 
 go=${GO:-go}
 build=$1
-dist=$2
+dist=$(mkdir -p "$2" && cd "$2" && pwd)
+nfpm=${3:-}
+root=$PWD
 version=$(sed -n 's/^const Version = "\(.*\)"$/\1/p' pkg/runner/version.go)
 # These two are read from the build itself, so a package cannot claim what its files are not.
 arch=$("$go" version -m "$build/weir" | sed -n 's/.*GOARCH=//p')
@@ -19,7 +22,7 @@ tree=$work/$name
 
 linked_licenses() {
 	CGO_ENABLED=1 "$go" list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' \
-		./plugins/... ./cmd/weir >"$work/modules"
+		./plugins/... ./cmd/... >"$work/modules"
 	sort -u "$work/modules" | while read -r module folder; do
 		printf '==== %s\n\n' "$module"
 		cat "$folder"/LICENSE*
@@ -30,7 +33,7 @@ linked_licenses() {
 # The archive is the part of a built checkout that install.sh reads.
 make_archive() {
 	mkdir -p "$tree/build" "$tree/scripts"
-	cp -P "$build"/flb-filter_*.so "$build"/out_*.so "$build/weir" "$tree/build/"
+	cp -P "$build"/flb-filter_*.so "$build"/out_*.so "$build/weir" "$build/loggen" "$tree/build/"
 	cp scripts/install.sh "$tree/scripts/"
 	cp -R conf docs LICENSE "$tree/"
 	find . -maxdepth 1 -name '*.md' -exec cp {} "$tree/" \;
@@ -38,34 +41,18 @@ make_archive() {
 	tar -C "$work" --sort=name --owner=0 --group=0 --numeric-owner --mode=a+rX -czf "$dist/$name.tar.gz" "$name"
 }
 
-make_deb() {
-	PREFIX=/usr DESTDIR=$work/deb "$tree/scripts/install.sh" >/dev/null
-	install -D -m 644 LICENSE "$work/deb/usr/share/doc/weir/copyright"
-	mkdir "$work/deb/DEBIAN"
-	cat >"$work/deb/DEBIAN/control" <<-END
-		Package: weir
-		Version: $version
-		Architecture: $arch
-		Maintainer: The Weir authors
-		Installed-Size: $(du -sk "$work/deb/usr" | cut -f 1)
-		Depends: libc6 (>= $glibc)
-		Enhances: fluent-bit
-		Section: admin
-		Priority: optional
-		Description: stream operators for Fluent Bit
-		 The plugins $(cd plugins && echo * | sed 's/ /, /g'),
-		 and the weir command, which runs them on a file.
-	END
-	dpkg-deb --root-owner-group -Zgzip --build "$work/deb" "$dist/weir_${version}_$arch.deb" >/dev/null
+make_packages() {
+	PREFIX=/usr DESTDIR=$work "$tree/scripts/install.sh" >/dev/null
+	plugins=$(cd plugins && echo * | sed 's/ /, /g')
+	cd "$work"
+	for packager in deb rpm; do
+		WEIR_VERSION=$version WEIR_ARCH=$arch WEIR_GLIBC=$glibc WEIR_PLUGINS=$plugins \
+			"$nfpm" package --config "$root/scripts/nfpm.yaml" --packager "$packager" --target "$dist" >/dev/null
+	done
 }
 
-mkdir -p "$dist"
 make_archive
-if command -v dpkg-deb >/dev/null; then
-	make_deb
-else
-	echo 'dist.sh: dpkg-deb is not installed, so there is no .deb' >&2
-fi
+[ -z "$nfpm" ] || make_packages
 cd "$dist"
 sha256sum weir[-_]"$version"[-_]* >SHA256SUMS
 cat SHA256SUMS

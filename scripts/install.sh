@@ -21,12 +21,26 @@ absolute_plugins_conf() {
 	done
 }
 
+# An example opens with the command that runs it in a checkout. Installed, that command works in any folder.
+relocate_examples() {
+	# The prefix is escaped once for the user's shell, and again for sed.
+	place=$(printf '%s\n' "$prefix" | sed 's|[^[:alnum:]/._-]|\\&|g; s/[\\&|]/\\&/g')
+	find "$target/share/weir/conf" -type f \( -name '*.conf' -o -name '*.yaml' \) -exec sed -E -i "/^#   /{
+		s|([ =])(['\"]?)conf/|\\1$place/share/weir/\\2conf/|g
+		s|build/samples/|weir-samples/|g
+		s|([ =])build/weir |\\1$place/bin/weir |g
+		s|([ =])build/|\\1$place/lib/weir/|g
+		s|go run \\./cmd/loggen|$place/lib/weir/loggen|g
+	}" {} +
+}
+
 # install(1) replaces a file and never writes into it, so a running Fluent Bit keeps the objects it has mapped.
 install_weir() {
 	[ -f "$build/weir" ] || fail "$build/weir does not exist; run make build"
 	umask 022
 	mkdir -p "$target/bin" "$target/lib/weir" "$target/share/weir"
 	install -m 755 "$build/weir" "$target/bin/"
+	install -m 755 "$build/loggen" "$target/lib/weir/"
 	for object in "$build"/flb-filter_*.so; do
 		install -m 644 "$object" "$target/lib/weir/"
 		name=${object##*/flb-filter_}
@@ -36,8 +50,9 @@ install_weir() {
 		[ ! -e "$item" ] || cp -R "$item" "$target/share/weir/"
 	done
 	absolute_plugins_conf >"$target/share/weir/conf/plugins.conf"
+	relocate_examples
 	chmod -R a+rX "$target/share/weir"
-	printf 'Installed. Add this to [SERVICE]: Plugins_File %s\n' "$prefix/share/weir/conf/plugins.conf"
+	printf 'Installed. Add this to the service section of your configuration:\n  plugins_file: %s\n' "$prefix/share/weir/conf/plugins.conf"
 }
 
 remove_weir() {

@@ -13,42 +13,70 @@ import (
 	. "weir/test/flbtest"
 )
 
+func requireChecksums(t *testing.T, dist string, packages int) {
+	check := exec.Command("sha256sum", "--check", "SHA256SUMS")
+	check.Dir = dist
+	if checked := strings.Count(run(t, check), "\n"); checked != packages {
+		t.Errorf("%d checksums for %d packages", checked, packages)
+	}
+}
+
+func TestArchive(t *testing.T) {
+	t.Parallel()
+	dist, unpacked, prefix := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "R&D tools")
+	name := "weir-" + runner.Version + "-linux-" + runtime.GOARCH
+	run(t, makeFromBuild(t, "archive", "DIST="+dist))
+	requireChecksums(t, dist, 1)
+	run(t, exec.Command("tar", "-C", unpacked, "-xzf", filepath.Join(dist, name+".tar.gz")))
+	run(t, with(exec.Command(filepath.Join(unpacked, name, "scripts/install.sh")), "PREFIX="+prefix))
+	Must(t, os.RemoveAll(unpacked))
+	requireInstallationWorks(t, prefix)
+	requireExamplesRun(t, prefix)
+}
+
 func TestPackages(t *testing.T) {
 	t.Parallel()
+	if makeCommand(Root(), "--question", "tools").Run() != nil {
+		t.Skip("SKIPPED: this needs nfpm, which is slow to compile; run make tools once")
+	}
 	dist := t.TempDir()
 	run(t, makeFromBuild(t, "dist", "DIST="+dist))
-	name := "weir-" + runner.Version + "-linux-" + runtime.GOARCH
-
-	t.Run("checksums", func(t *testing.T) {
-		check := exec.Command("sha256sum", "--check", "SHA256SUMS")
-		check.Dir = dist
-		files, err := os.ReadDir(dist)
-		Must(t, err)
-		if checked := strings.Count(run(t, check), "\n"); checked != len(files)-1 {
-			t.Errorf("%d checksums for %d packages", checked, len(files)-1)
+	requireChecksums(t, dist, 3)
+	packageFile := func(t *testing.T, pattern string) string {
+		found, err := filepath.Glob(filepath.Join(dist, pattern))
+		if len(found) != 1 {
+			t.Fatalf("%s matches %v, %v", pattern, found, err)
 		}
-	})
-
-	t.Run("archive", func(t *testing.T) {
-		t.Parallel()
-		unpacked, prefix := t.TempDir(), filepath.Join(t.TempDir(), "R&D tools")
-		run(t, exec.Command("tar", "-C", unpacked, "-xzf", filepath.Join(dist, name+".tar.gz")))
-		run(t, with(exec.Command(filepath.Join(unpacked, name, "scripts/install.sh")), "PREFIX="+prefix))
-		Must(t, os.RemoveAll(unpacked))
-		requireInstallationWorks(t, prefix)
-	})
+		return found[0]
+	}
+	// A package's paths start at /, which here is root.
+	requireUnpackedWorks := func(t *testing.T, root string) {
+		run(t, exec.Command("sed", "-i", "s|Path /usr/|Path "+root+"/usr/|", root+"/usr/share/weir/conf/plugins.conf"))
+		requireInstallationWorks(t, root+"/usr")
+	}
 
 	t.Run("deb", func(t *testing.T) {
 		t.Parallel()
 		needProgram(t, "dpkg-deb")
-		deb, root := filepath.Join(dist, "weir_"+runner.Version+"_"+runtime.GOARCH+".deb"), t.TempDir()
+		deb, root := packageFile(t, "weir_"+runner.Version+"_"+runtime.GOARCH+".deb"), t.TempDir()
 		if got := run(t, exec.Command("dpkg-deb", "--field", deb, "Depends")); got != "libc6 (>= "+glibcNeeded(t)+")\n" {
 			t.Errorf("the package depends on %s", got)
 		}
 		run(t, exec.Command("dpkg-deb", "-x", deb, root))
-		// The package's paths start at /, which here is root.
-		run(t, exec.Command("sed", "-i", "s|Path /usr/|Path "+root+"/usr/|", root+"/usr/share/weir/conf/plugins.conf"))
-		requireInstallationWorks(t, root+"/usr")
+		requireUnpackedWorks(t, root)
+	})
+
+	t.Run("rpm", func(t *testing.T) {
+		t.Parallel()
+		needProgram(t, "rpm")
+		needProgram(t, "cpio")
+		rpm, root := packageFile(t, "weir-"+runner.Version+"-1.*.rpm"), t.TempDir()
+		got := run(t, exec.Command("rpm", "--dbpath", t.TempDir(), "--query", "--requires", "--package", rpm))
+		if !strings.Contains(got, "glibc >= "+glibcNeeded(t)+"\n") {
+			t.Errorf("the package requires %s", got)
+		}
+		run(t, exec.Command("sh", "-c", `cd "$1" && rpm2cpio "$2" | cpio -id --no-absolute-filenames`, "sh", root, rpm))
+		requireUnpackedWorks(t, root)
 	})
 }
 

@@ -33,10 +33,12 @@ func appendLines(t *testing.T, path string, lines []string) {
 	Must(t, file.Close())
 }
 
-// decodeLines reads JSON Lines, but for a last line that is still being written.
+// wholeLines leaves out a last line that is still being written.
+func wholeLines(text string) string { return text[:strings.LastIndexByte(text, '\n')+1] }
+
 func decodeLines[T any](t *testing.T, text string) (values []T) {
 	t.Helper()
-	for line := range strings.Lines(text[:strings.LastIndexByte(text, '\n')+1]) {
+	for line := range strings.Lines(wholeLines(text)) {
 		values = append(values, *new(T))
 		Must(t, json.Unmarshal([]byte(line), &values[len(values)-1]))
 	}

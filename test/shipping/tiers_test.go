@@ -29,6 +29,18 @@ func requireEvenShards(t *testing.T, printed [2]string) {
 	}
 }
 
+// splitAtStarts deals a log to two agents, so that every request has lines at both.
+func splitAtStarts(lines []string) (starts, others []string) {
+	for _, line := range lines {
+		if strings.Contains(line, `"event":"start"`) {
+			starts = append(starts, line)
+		} else {
+			others = append(others, line)
+		}
+	}
+	return starts, others
+}
+
 func TestTiersSurviveRestarts(t *testing.T) {
 	t.Parallel()
 	prefix, port := t.TempDir(), fmt.Sprint(FreePort(t))
@@ -45,14 +57,7 @@ func TestTiersSurviveRestarts(t *testing.T) {
 
 	// Every request has lines at both agents, and lines before and after the restarts.
 	lines := shopLog(600)
-	var starts, others []string
-	for _, line := range lines {
-		if strings.Contains(line, `"event":"start"`) {
-			starts = append(starts, line)
-		} else {
-			others = append(others, line)
-		}
-	}
+	starts, others := splitAtStarts(lines)
 	want := tiersOutcome(requestsIn(t, strings.Join(lines, "")))
 	appendLines(t, agents[0].Path("app.jsonl"), starts)
 	appendLines(t, agents[1].Path("app.jsonl"), nil)
@@ -69,7 +74,7 @@ func TestTiersSurviveRestarts(t *testing.T) {
 	restarted := aggregators[0].Start()
 
 	printed := func() [2]string { return [2]string{stopped.Stdout() + restarted.Stdout(), steady.Stdout()} }
-	got := func() outcome { return outcomeOf(t, printed()[0]+printed()[1]) }
+	got := func() outcome { return outcomeOf(t, wholeLines(printed()[0])+printed()[1]) }
 	Eventually(t, "the results arrive", func() bool { return got().reaches(want) })
 	got().require(t, want)
 	requireEvenShards(t, printed())
