@@ -65,7 +65,7 @@ func startChain(flags *runFlags, stdout io.Writer, messages *console) (*chain, e
 		if s.place != "" && plan.NeedsTimeField() {
 			s.warnings.add("this depends on time, and a file is read all at once; name the field that has the time with --time-field")
 		}
-		s.next = func(batch *runner.Batch) error { return c.feed(i+1, batch.Tag, batch.Chunk(), false) }
+		s.next = func(batch *runner.Batch) error { return c.feed(i+1, batch.Tag, batch.Chunk(), batch.Results) }
 		c.stages = append(c.stages, s)
 	}
 	return c, nil

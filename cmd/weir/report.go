@@ -44,7 +44,7 @@ func writeReport(dir, pagePath string, stdout, stderr io.Writer) error {
 	for _, note := range found.Notes {
 		fmt.Fprintln(stderr, "weir: note:", note)
 	}
-	_, printErr := io.WriteString(stdout, found.Text())
+	_, printErr := io.WriteString(stdout, found.Text()+found.TermsText())
 	// A page without some instance would look complete.
 	if err == nil && pagePath != "" {
 		var page bytes.Buffer
