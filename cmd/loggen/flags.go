@@ -34,7 +34,7 @@ Kinds, with their default rates:
 
 `, defaultCount)
 	for _, kind := range sample.Kinds {
-		fmt.Fprintf(&text, "  %-8s %4g  %s\n", kind.Name, kind.Rate, kind.Summary)
+		fmt.Fprintf(&text, "  %-9s %4g  %s\n", kind.Name, kind.Rate, kind.Summary)
 	}
 	return text.String()
 }

@@ -1,7 +1,9 @@
 # Collects the records from each Jane to the next John. Stop it with Ctrl-C.
 #
-#   fluent-bit -e build/flb-filter_transaction.so \
-#     -c conf/examples/transaction-start-end.yaml
+#   fluent-bit -c conf/examples/transaction-start-end.yaml
+
+service:
+  plugins_file: ../plugins.conf
 
 pipeline:
   inputs:

@@ -2,7 +2,7 @@
 
 image:
   repository: registry.example.com/weir # built from docker/Dockerfile
-  tag: "0.1.0"
+  tag: "0.2.0"
 
 # Longer than Grace below, or the kubelet kills Fluent Bit while it still delivers.
 terminationGracePeriodSeconds: 45

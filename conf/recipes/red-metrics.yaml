@@ -12,7 +12,7 @@ pipeline:
   inputs:
     - name: tail
       path: ${LOG}
-      parser: nginx
+      parser: weir_nginx
       tag: nginx
       read_from_head: on
 

@@ -1,6 +1,7 @@
 package examples
 
 import (
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,12 +21,20 @@ type access struct {
 
 func parseAccess(t *testing.T, line string) access {
 	t.Helper()
-	words := strings.Fields(line)
-	seconds, err := strconv.ParseFloat(words[len(words)-1], 64)
+	parts := strings.Split(line, `"`)
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(parts[len(parts)-1]), 64)
 	flbtest.Must(t, err)
-	route := words[6]
-	if end := strings.IndexAny(route[1:], "/?"); end >= 0 {
-		route = route[:end+1]
+	a := access{
+		at:      parseTime(t, accessTime+" ", parts[0][strings.LastIndex(parts[0], "["):]),
+		client:  strings.Fields(line)[0],
+		status:  strings.Fields(parts[2])[0],
+		seconds: seconds,
 	}
-	return access{parseTime(t, accessTime, words[3]+" "+words[4]), words[0], words[6], route, words[8], seconds}
+	if request := strings.Fields(parts[1]); len(request) > 1 {
+		a.path = request[1]
+	}
+	if target, err := url.ParseRequestURI(a.path); err == nil && strings.HasPrefix(target.Path, "/") {
+		a.route = "/" + strings.Split(strings.TrimLeft(target.Path, "/"), "/")[0]
+	}
+	return a
 }

@@ -29,8 +29,9 @@ func attempts(client string, from time.Duration, count int, pause time.Duration)
 	return lines
 }
 
-func TestAlertsRecipe(t *testing.T) {
-	e := prepare(t, "recipes/alerts.conf")
+func TestAlertsRecipe(t *testing.T) { inBothSyntaxes(t, "alerts", testAlerts) }
+
+func testAlerts(t *testing.T, e *example) {
 	input := e.sample("access.log")
 	input = append(input, attempts("203.0.113.251", time.Hour, 9, 16*time.Second)...) // too slow
 	input = append(input, attempts("203.0.113.252", 2*time.Hour, 40, time.Second)...) // one attack

@@ -10,14 +10,16 @@ import (
 	"weir/test/flbtest"
 )
 
-func TestPodBudgetRecipe(t *testing.T) {
+func TestPodBudgetRecipe(t *testing.T) { inBothSyntaxes(t, "pod-budget", testPodBudget) }
+
+func testPodBudget(t *testing.T, e *example) {
 	const budget = 600
 	type line struct {
 		File       string
 		SampleRate int `json:"sample_rate"`
 	}
 	podOf := func(file string) string { return strings.Split(filepath.Base(file), "_")[0] }
-	e, began := prepare(t, "recipes/pod-budget.conf"), time.Now()
+	began := time.Now()
 	files, err := os.ReadDir(filepath.Join(e.start().samples, "containers"))
 	flbtest.Must(t, err)
 	written, total := map[string]int{}, 0

@@ -18,6 +18,7 @@ import (
 type example struct {
 	*flbtest.Process
 	t       *testing.T
+	folder  string
 	samples string
 	command string
 }
@@ -27,7 +28,11 @@ var shownLine = regexp.MustCompile(`(?m)^#   (.*\n)`)
 // prepare reads the command of a file in conf/, and runs the part before && that makes the sample.
 func prepare(t *testing.T, file string) *example {
 	t.Helper()
-	e := &example{t: t, samples: t.TempDir()}
+	flbtest.Binary(t)
+	// The command runs in a folder that looks like a checkout, wherever the build is.
+	e := &example{t: t, samples: t.TempDir(), folder: t.TempDir()}
+	flbtest.Must(t, os.Symlink(flbtest.Built(t, ""), filepath.Join(e.folder, "build")))
+	flbtest.Must(t, os.Symlink(filepath.Join(flbtest.Root(), "conf"), filepath.Join(e.folder, "conf")))
 	for _, line := range shownLine.FindAllStringSubmatch(read(t, filepath.Join(flbtest.Root(), "conf", file)), -1) {
 		e.command += line[1]
 	}
@@ -35,7 +40,7 @@ func prepare(t *testing.T, file string) *example {
 		t.Fatalf("%s shows no command that runs it:\n%s", file, e.command)
 	}
 	e.command = strings.NewReplacer(
-		"fluent-bit ", `"$TEST_BINARY" `, "build/samples/", `"$TEST_SAMPLES"/`, "build/", `"$TEST_BUILD"/`,
+		"fluent-bit ", `"$TEST_BINARY" `, "build/samples/", `"$TEST_SAMPLES"/`, "go run ./cmd/loggen", `go run -C "$TEST_ROOT" ./cmd/loggen`,
 	).Replace(e.command)
 	if generate, run, found := strings.Cut(e.command, "&&\n"); found {
 		if output, err := e.shell(generate).CombinedOutput(); err != nil {
@@ -46,11 +51,27 @@ func prepare(t *testing.T, file string) *example {
 	return e
 }
 
+// inBothSyntaxes runs a test on the YAML file of a recipe, and on its classic file.
+func inBothSyntaxes(t *testing.T, recipe string, test func(*testing.T, *example)) {
+	t.Parallel()
+	for _, syntax := range []string{"yaml", "conf"} {
+		t.Run(syntax, func(t *testing.T) { test(t, prepare(t, "recipes/"+recipe+"."+syntax)) })
+	}
+}
+
+// replace changes a part of the command, such as a port.
+func (e *example) replace(shown, used string) {
+	e.t.Helper()
+	if !strings.Contains(e.command, shown) {
+		e.t.Fatalf("the command has no %s: %s", shown, e.command)
+	}
+	e.command = strings.Replace(e.command, shown, used, 1)
+}
+
 func (e *example) shell(script string) *exec.Cmd {
 	command := exec.Command("sh", "-c", script)
-	command.Dir = flbtest.Root()
-	command.Env = append(os.Environ(),
-		"TEST_BINARY="+flbtest.Binary(e.t), "TEST_SAMPLES="+e.samples, "TEST_BUILD="+flbtest.Built(e.t, ""))
+	command.Dir = e.folder
+	command.Env = append(os.Environ(), "TEST_BINARY="+flbtest.Binary(e.t), "TEST_SAMPLES="+e.samples, "TEST_ROOT="+flbtest.Root())
 	return command
 }
 

@@ -7,7 +7,9 @@ import (
 	"time"
 )
 
-func TestLatencyRecipe(t *testing.T) {
+func TestLatencyRecipe(t *testing.T) { inBothSyntaxes(t, "latency", testLatency) }
+
+func testLatency(t *testing.T, e *example) {
 	type group struct {
 		Date  time.Time
 		Route string
@@ -24,7 +26,7 @@ func TestLatencyRecipe(t *testing.T) {
 		buckets
 		P50, P99 float64
 	}
-	e := prepare(t, "recipes/latency.conf").start()
+	e.start()
 	times := map[group][]float64{}
 	for _, line := range e.sample("access.log") {
 		if a := parseAccess(t, line); a.status != "404" {

@@ -27,11 +27,17 @@ type statusCounts struct {
 	Failed   int `json:"failed_count"`
 }
 
-func TestTailSamplingRecipe(t *testing.T) {
-	e := prepare(t, "recipes/tail-sampling.conf")
+func TestTailSamplingRecipe(t *testing.T) { inBothSyntaxes(t, "tail-sampling", testTailSampling) }
+
+func testTailSampling(t *testing.T, e *example) {
 	// Requests are decided in order. When this last one is out, a stop finds none undecided.
 	lastID := strings.Repeat("f", 32)
-	e.rewriteSample("app.jsonl", append(e.sample("app.jsonl"),
+	text := e.sample("app.jsonl")
+	// Go's RFC 3339, for one, leaves out a fraction that is zero.
+	for i, line := range text {
+		text[i] = strings.Replace(line, ".000Z", "Z", 1)
+	}
+	e.rewriteSample("app.jsonl", append(text,
 		fmt.Sprintf(`{"time":"2026-01-15T09:30:00.000Z","request_id":%q,"event":"start"}`, lastID)))
 	input := decode[shopRecord](t, e.start().sample("app.jsonl"))
 	printed := e.until(func(printed flbtest.Results) bool {

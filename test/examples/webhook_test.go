@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -33,12 +32,7 @@ func (e *example) listen() *webhook {
 	})
 	server := httptest.NewServer(routes)
 	e.t.Cleanup(server.Close)
-	before, after, found := strings.Cut(e.command, "WEBHOOK_HOST=127.0.0.1 WEBHOOK_PORT=8080")
-	if !found {
-		e.t.Fatalf("the command names no webhook: %s", e.command)
-	}
-	address := server.Listener.Addr().(*net.TCPAddr)
-	e.command = fmt.Sprintf("%sWEBHOOK_HOST=%s WEBHOOK_PORT=%d%s", before, address.IP, address.Port, after)
+	e.replace("WEBHOOK_PORT=8080", fmt.Sprint("WEBHOOK_PORT=", server.Listener.Addr().(*net.TCPAddr).Port))
 	return hook
 }
 

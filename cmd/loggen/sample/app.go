@@ -15,9 +15,13 @@ var App = Kind{
 }
 
 func (s *scene) logApp(r request) {
+	s.logRequest(r, func(format func(time.Time) string) { s.write("", format) })
+}
+
+func (s *scene) logRequest(r request, write func(format func(time.Time) string)) {
 	id := s.hexID()
 	log := func(event, level, rest string) {
-		s.write("", func(at time.Time) string {
+		write(func(at time.Time) string {
 			return fmt.Sprintf(`{"time":%q,"request_id":%q,"event":%q,"level":%q,"route":%q,"client":%q%s}`,
 				at.Format("2006-01-02T15:04:05.000Z"), id, event, level, r.path, r.client, rest)
 		})

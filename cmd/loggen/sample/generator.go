@@ -23,7 +23,7 @@ type Kind struct {
 }
 
 // Kinds is every kind of log.
-var Kinds = []Kind{App, Nginx, Pods, SSHD, Postfix}
+var Kinds = []Kind{App, Nginx, Pods, Services, CrashLoop, SSHD, Postfix}
 
 // Epoch is where a log starts that is not written live.
 var Epoch = time.Date(2026, time.January, 15, 9, 0, 0, 0, time.UTC)
