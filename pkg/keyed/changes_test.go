@@ -56,7 +56,7 @@ func TestBinsAgreeWithAMap(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"add":   add,
 			"reset": func(*rapid.T) { bins().Reset(); clear(model) },
-			"write": func(t *rapid.T) { journal.Check(t, &h.budget, h.state) },
+			"write": func(t *rapid.T) { journal.Check(t, h.state) },
 		})
 		var image keyed.Image
 		image.Save(h.state)

@@ -127,7 +127,7 @@ func (m *machine) Overwrite(t *rapid.T) {
 	g.data = string(e.Data)
 }
 
-func (m *machine) WriteJournal(t *rapid.T) { m.journal.Check(t, m.budget, m.state) }
+func (m *machine) WriteJournal(t *rapid.T) { m.journal.Check(t, m.state) }
 
 func (m *machine) Charge(t *rapid.T) {
 	g, e := m.pick(t)

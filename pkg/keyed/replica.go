@@ -10,10 +10,6 @@ import (
 
 // Replica rebuilds an operator's state from what Changes wrote. It needs none of the operator's logic.
 type Replica struct {
-	// Unseen is how many bytes of Data the entries had at the Restart from which
-	// the replica follows them. It limits the room that is set aside for their pieces.
-	Unseen int
-
 	numbers []int64
 	tables  []map[string]*replicated
 }
@@ -21,6 +17,8 @@ type Replica struct {
 type replicated struct {
 	EntryImage
 	used int64
+	// unseen is the bytes after Data that an older file had. They come in pieces, unless the entry is removed first.
+	unseen int
 }
 
 // Apply applies what one call of Changes.Append wrote, and borrows none of it.
@@ -83,24 +81,26 @@ func (p *Replica) setEntry(r *wire, entries map[string]*replicated) {
 	e.Bins = e.Bins[:lists]
 	r.require(op == numbersSet)
 	e.Numbers = readNumbers(r, e.Numbers)
-	dropped, kept := r.size(), r.size()
-	switch {
-	case kept == 0:
-		e.Data = e.Data[:0]
-	case known && r.require(dropped+kept <= len(e.Data)):
-		e.Data = e.Data[dropped : dropped+kept]
-	case r.require(kept <= p.Unseen):
-		p.Unseen -= kept
-		e.Data = make([]byte, kept) // its pieces come later, unless it is removed first
+	dropped := r.size()
+	kept := r.size()
+	r.require(!known || kept == 0 || dropped+kept <= len(e.Data)+e.unseen)
+	e.Data = e.Data[min(dropped, len(e.Data)):min(dropped+kept, len(e.Data))]
+	e.unseen = kept - len(e.Data)
+	if added := r.bytes(); e.unseen > 0 {
+		e.unseen += len(added)
+	} else {
+		e.Data = append(e.Data, added...)
 	}
-	e.Data = append(e.Data, r.bytes()...)
 }
 
 func setPiece(r *wire, entries map[string]*replicated) {
 	e := entries[string(r.bytes())]
-	offset, piece := r.size(), r.bytes()
-	if r.require(e != nil && offset+len(piece) <= len(e.Data)) {
-		copy(e.Data[offset:], piece)
+	offset := r.size()
+	piece := r.bytes()
+	if r.require(e != nil && offset <= len(e.Data) && offset+len(piece) <= len(e.Data)+e.unseen) {
+		added := piece[min(len(e.Data)-offset, len(piece)):]
+		e.Data = append(e.Data, added...)
+		e.unseen -= len(added)
 	}
 }
 
@@ -129,13 +129,16 @@ func readBins(r *wire, bins []Bin) []Bin {
 	return bins
 }
 
-// Image returns the state. It shares the replica's memory, and so lasts until the next Apply.
+// Image returns the state, or nil if part of it is missing. It shares the replica's memory, and so lasts until the next Apply.
 func (p *Replica) Image() *Image {
 	image := &Image{Numbers: p.numbers}
 	for _, entries := range p.tables {
 		inOrder := slices.SortedFunc(maps.Values(entries), func(a, b *replicated) int { return cmp.Compare(a.used, b.used) })
 		table := make([]EntryImage, len(inOrder))
 		for i, e := range inOrder {
+			if e.unseen > 0 {
+				return nil
+			}
 			table[i] = e.EntryImage
 		}
 		image.Tables = append(image.Tables, table)

@@ -31,8 +31,6 @@ type header struct {
 	File        uint64 `codec:"file"` // a random number
 	Follows     uint64 `codec:"follows"`
 	FollowsSize int64  `codec:"follows_size"`
-	// Unseen is at least the bytes of Data that the state had when the file was begun.
-	Unseen int `codec:"unseen"`
 }
 
 var (

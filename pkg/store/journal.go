@@ -194,7 +194,7 @@ func (j *Journal) target() *segment {
 
 // begin creates the next file, which follows the given one or else nothing. It returns nil if that fails.
 func (j *Journal) begin(follows *segment) *segment {
-	h := header{Identity: j.Identity, File: rand.Uint64() | 1, Unseen: j.source.Size()}
+	h := header{Identity: j.Identity, File: rand.Uint64() | 1}
 	s := &segment{name: j.Path + temporarySuffix, id: h.File}
 	if follows != nil {
 		s.name = j.Path + nextSuffix

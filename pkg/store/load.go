@@ -37,7 +37,7 @@ func Load(files FS, path string) (*Snapshot, error) {
 		return nil, err
 	}
 	if alone.complete {
-		return alone.snapshot(), nil
+		return alone.snapshot()
 	}
 	both := new(replay)
 	if err := both.applyFile(first); err != nil {
@@ -50,7 +50,7 @@ func Load(files FS, path string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return both.snapshot(), nil
+	return both.snapshot()
 }
 
 // ReadIdentity returns whose state a file has, and reads no more of it. Version 1 gives an empty Identity.
@@ -91,7 +91,7 @@ func (p *replay) applyNext(files FS, path string, counts func(*header) bool) err
 func (p *replay) applyFile(r *reader) error {
 	if p.queue == nil {
 		p.Identity, p.Format = r.header.Identity, r.format
-		p.state.Unseen, p.queue = r.header.Unseen, map[uint64]Batch{}
+		p.queue = map[uint64]Batch{}
 	}
 	for {
 		body, err := r.next()
@@ -155,13 +155,16 @@ func readBatch(f *fields, start []byte) (b Batch) {
 	return b
 }
 
-func (p *replay) snapshot() *Snapshot {
+func (p *replay) snapshot() (*Snapshot, error) {
 	snapshot := p.Snapshot
 	snapshot.State, snapshot.Queue = p.state.Image(), p.unconfirmed
+	if snapshot.State == nil {
+		return nil, errStructure
+	}
 	for _, serial := range slices.Sorted(maps.Keys(p.queue)) {
 		snapshot.Queue = append(snapshot.Queue, p.queue[serial])
 	}
-	return &snapshot
+	return &snapshot, nil
 }
 
 // fields is msgpack values that are being read. After an error they are all zero.

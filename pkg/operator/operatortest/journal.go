@@ -21,11 +21,11 @@ type Journal struct {
 }
 
 // Check writes what has changed, and fails unless that rebuilds the state which describe shows.
-func (j *Journal) Check(t T, budget *keyed.Budget, describe func(*keyed.Codec)) {
+func (j *Journal) Check(t T, describe func(*keyed.Codec)) {
 	t.Helper()
 	if j.next == nil {
 		j.changes.Restart()
-		j.next = &keyed.Replica{Unseen: budget.Bytes}
+		j.next = new(keyed.Replica)
 	}
 	written := j.changes.Append(nil, describe, 1)
 	for _, replica := range []*keyed.Replica{j.current, j.next} {
@@ -36,7 +36,11 @@ func (j *Journal) Check(t T, budget *keyed.Budget, describe func(*keyed.Codec)) 
 	var live keyed.Image
 	live.Save(describe)
 	compare := func(replica *keyed.Replica) {
-		if got := replica.Image(); !sameImage(got, &live) {
+		got := replica.Image()
+		if got == nil {
+			t.Fatalf("the journal lacks part of an entry")
+		}
+		if !sameImage(got, &live) {
 			t.Fatalf("the journal missed a change; see the rules in package keyed. It gives:\n%sbut the state is:\n%s",
 				describeImage(got), describeImage(&live))
 		}
@@ -108,5 +112,5 @@ func (in *Instance) unfollow() {
 }
 
 func (f *follower) check(t T) {
-	f.journal.Check(t, f.env.Budget, func(codec *keyed.Codec) { f.operator.State(f.env.Start, codec) })
+	f.journal.Check(t, func(codec *keyed.Codec) { f.operator.State(f.env.Start, codec) })
 }
