@@ -38,6 +38,9 @@ func NewCollector(t testing.TB, take func(tag string, chunk []byte)) *Collector 
 	return c
 }
 
+// Port returns the loopback port on which the collector listens.
+func (c *Collector) Port() int { return c.port }
+
 // QuickRetries is lines for [SERVICE] that keep a retry from waiting long.
 const QuickRetries = "scheduler.base 1\nscheduler.cap 2\n"
 

@@ -22,6 +22,15 @@ func (p *Process) Status(field string) int {
 	return number
 }
 
+// PeakMemory returns the most bytes that the process has had resident so far, or 0 once it has exited.
+func (p *Process) PeakMemory() int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	_, after, _ := strings.Cut(string(status), "\nVmHWM:")
+	number, _, _ := strings.Cut(after, "kB")
+	kilobytes, _ := strconv.Atoi(strings.TrimSpace(number))
+	return kilobytes << 10
+}
+
 // Descriptors returns how many files the process has open, but for pipes:
 // Fluent Bit 3.2 leaks some of its own at every reload, and Weir opens none.
 func (p *Process) Descriptors() (count int) {
