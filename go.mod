@@ -8,7 +8,6 @@ require (
 	github.com/expr-lang/expr v1.18.1
 	github.com/fluent/fluent-bit-go v0.0.0-20230731091245-a7a013e2473c
 	github.com/go-json-experiment/json v1.27.2
-	github.com/itchyny/timefmt-go v0.1.9
 	github.com/json-iterator/go v1.1.12
 	github.com/spf13/cobra v1.10.2
 	github.com/tinylib/msgp v1.6.5

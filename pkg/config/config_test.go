@@ -75,19 +75,21 @@ func TestValues(t *testing.T) {
 			"Keep-Input=YES": "true", "KEEP_INPUT=On # why": "true", "keep_input=true\r": "true", "keep_input=no": "false", "size=2": "false"}},
 		{func(s *settings) any { return s.wait }, map[string]string{
 			"wait=300ms": "300ms", "wait=45S": "45s", "wait=1.5h": "1h30m0s", "wait=1d": "24h0m0s", "wait=90": "1m30s",
-			"wait=0.25": "250ms", "wait=1m 30s": "1m30s", "wait=5 s": "5s"}},
+			"wait=0.25": "250ms", "wait=1m 30s": "1m30s", "wait=5 s": "5s", "wait=5min": "5m0s", "wait=2 Hours": "2h0m0s", "wait=10sec": "10s", `wait="1m" # why`: "1m0s", "wait=1d12h": "36h0m0s", "wait=1.5d": "36h0m0s", "wait=1e3": "16m40s"}},
 		{func(s *settings) any { return s.memory }, map[string]string{
 			"max_memory=64M": "67108864", "max_memory=64MB": "67108864", "max_memory=64 MiB": "67108864",
 			"max_memory=1.5k": "1536", "max_memory=4096": "4096", "size=2": "1048576"}},
 		{func(s *settings) any { return s.mode }, map[string]string{"mode=ALL": "all"}},
-		{func(s *settings) any { return s.tag }, map[string]string{"tag=a#b\t# why": "a#b", "tag=#ops": "#ops"}},
+		{func(s *settings) any { return s.tag }, map[string]string{"tag=a#b\t# why": "a#b", "tag=#ops": "#ops", `tag="out"`: "out", "tag='out' # why": "out"}},
 		{func(s *settings) any { return s.prefix }, map[string]string{"prefix=app.": "app"}},
 		{func(s *settings) any { return s.note }, map[string]string{"note= a # b ": "a # b"}},
 		{func(s *settings) any { return s.out }, map[string]string{"out=$rate": "rate", "out=a.b": "a.b", `out="a b"`: "a b"}},
 		{func(s *settings) any { return s.field.Name() }, map[string]string{`field="a b"`: "a b", "field=$a['b'] # why": "b"}},
 		{sources, map[string]string{
-			"group_by=a, b  c,": "a|b|c", "Group-By=a;group_by=b": "a|b", `group_by=$a['x, y'] "b c" it's`: "$a['x, y']|b c|it's"}},
-		{func(s *settings) any { return s.rules }, map[string]string{"RULEz=c;rule2=b;rule1=a;rule1=1": "[[a 1] [b] [c]]"}},
+			"group_by=a, b  c,": "a|b|c", "Group-By=a;group_by=b": "a|b", `group_by=$a['x, y'] "b c" it's`: "$a['x, y']|b c|it's",
+			"group_by=a b;group_by=c": "a b|c", `group_by="a b"`: "a b", `group_by="a, b"`: "a|b", `group_by="a","b"`: "a|b",
+			"group_by=$m['it''s x'] b": "$m['it''s x']|b", `group_by="a, b" c`: "a, b|c"}},
+		{func(s *settings) any { return s.rules }, map[string]string{"RULEz=c;rule2=b;rule1=a;rule1=1": "[[a 1] [b] [c]]", `rule1="a 0 1"`: "[[a 0 1]]"}},
 		{func(s *settings) any { return s.starts }, map[string]string{"start2=b;start=a": "[[a] [b]]", "start1=a": "[[a]]"}},
 	} {
 		for pairs, want := range c.want {
@@ -107,6 +109,12 @@ func TestErrorsNameTheOptionTheValueAndTheFix(t *testing.T) {
 		"Group_Bye=a":       `option Group_Bye "a": no such option; the nearest is group_by`,
 		"memory=1M":         `option memory "1M": no such option; the nearest is max_memory`,
 		"ta\ng=x":           `option "ta\ng" "x": no such option; the nearest is tag`,
+		"key_fields=a":      `option key_fields "a": no such option; here it is called group_by`,
+		"colour=a":          `option colour "a": no such option; weir help lists each plugin's options`,
+		"size=10%":          `option size "10%": must be a whole number, not a share; for one record in 10, which is 10%, write 10`,
+		"size=10s":          `option size "10s": must be a whole number, not a length of time`,
+		"wait=1:30":         `option wait "1:30"` + duration,
+		"prefix=$TAG":       `option prefix "$TAG": is literal text, so it cannot use $TAG; remove that`,
 		"rule=a":            `option rule "a": no such option; number it from rule1 to rule100`,
 		"rule101=a":         `option rule101 "a": no such option; number it from rule1 to rule100`,
 		"rule1=a;rule3=c":   `option rule3 "c": rule2 is missing; number them without gaps`,
@@ -120,7 +128,7 @@ func TestErrorsNameTheOptionTheValueAndTheFix(t *testing.T) {
 		"mode=any":          `option mode "any": must be one of: tag, all`,
 		"wait=0":            `option wait "0"` + duration,
 		"wait=-1s":          `option wait "-1s"` + duration,
-		"wait=1w":           `option wait "1w"` + duration,
+		"wait=1y":           `option wait "1y"` + duration,
 		"wait=1 5":          `option wait "1 5"` + duration,
 		"wait=1e30d":        `option wait "1e30d"` + duration,
 		"max_memory=64":     `option max_memory "64"` + size,
@@ -139,6 +147,59 @@ func TestErrorsNameTheOptionTheValueAndTheFix(t *testing.T) {
 	}
 	if _, err := config.Parse(new(settings).options(), nil); err == nil || err.Error() != "option size: is required. How many." {
 		t.Errorf("without a required option: %v", err)
+	}
+}
+
+func TestAnExpressionIsNoFieldExceptInSavedOptions(t *testing.T) {
+	for _, pairs := range []string{"group_by=req ?? instance", "group_by=a||b", "group_by=a or b", "group_by=lower(a)", "field=a + b", "field=a,b"} {
+		s, _, err := parse(pairs)
+		if err == nil || !strings.Contains(err.Error(), "computed field") {
+			t.Errorf("%s: got the error %v", pairs, err)
+		}
+		key, value, _ := strings.Cut(pairs, "=")
+		*s = settings{}
+		_, err = config.ParseSaved(s.options(), []config.Property{{Key: "size", Value: "2"}, {Key: key, Value: value}})
+		if err != nil || s.field == nil && s.groupBy == nil {
+			t.Errorf("%s, saved: got %+v and the error %v", pairs, s, err)
+		}
+	}
+}
+
+func TestDoubtfulSpellingsAreWarnedOf(t *testing.T) {
+	for pairs, want := range map[string]string{"field=a['b']": "write $a['b']", "group_by=a b[0]": "write $b[0]", "tag=out.$level": "rewrite_tag"} {
+		if _, given, err := parse(pairs); err != nil || len(given.Warnings) != 1 || !strings.Contains(given.Warnings[0], want) {
+			t.Errorf("%s: got %+v and the error %v, want a warning with %q", pairs, given, err, want)
+		}
+	}
+}
+
+func TestResultNames(t *testing.T) {
+	for list, want := range map[string]string{
+		"$.source.ip $.destination.ip $.a.port": "source_ip destination_ip port", "ip $a['ip']": "ip a_ip", "$.http.count": "http_count",
+		"source.ip destination.ip": "source.ip destination.ip", "$a[0]['x'] $a[1]['x'] $TAG[1]": "a_0_x a_1_x TAG_1",
+	} {
+		s, given, _ := parse("group_by=" + list)
+		err := given.DistinctNames("group_by", s.groupBy, "count")
+		var names []string
+		for _, field := range s.groupBy {
+			names = append(names, field.Name())
+		}
+		if got := strings.Join(names, " "); err != nil || got != want {
+			t.Errorf("%s: got %q (%v), want %q", list, got, err, want)
+		}
+	}
+}
+
+func TestNearest(t *testing.T) {
+	names := []string{"status", "request_id", "ip", "log.level", "http.host", "x-forwarded-for", "kubernetes.pod_name", "message"}
+	for name, want := range map[string]string{
+		"stauts": "status", "Status": "status", "requestid": "request_id", "requestId": "request_id", "request.id": "request_id",
+		"level": "log.level", "log_level": "log.level", "pod_name": "kubernetes.pod_name", "kubernetes.pod": "kubernetes.pod_name",
+		"x": "x-forwarded-for", "error": "", "http.port": "", "io": "", "exception": "",
+	} {
+		if got, isClose := config.Nearest(name, names); isClose != (want != "") || isClose && got != want {
+			t.Errorf("%s: got %q (close: %v), want %q", name, got, isClose, want)
+		}
 	}
 }
 
@@ -169,10 +230,10 @@ func TestOnlyGivenOptionsAreWarnedOf(t *testing.T) {
 
 func TestHelpAndMarkdown(t *testing.T) {
 	options := new(settings).options()[:2]
-	if got, want := config.Help(options), "  size (required)\n      How many.\n  max_memory (default: 1M)\n      This | that.\n"; got != want {
+	if got, want := config.Help(options), "  size (integer, required)\n      How many.\n  max_memory (size, default: 1M)\n      This | that.\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got, want := config.Markdown(options), "| `size` | required | How many. |\n| `max_memory` | `1M` | This \\| that. |\n"; !strings.HasSuffix(got, want) {
+	if got, want := config.Markdown(options), "| `size` | integer | required | How many. |\n| `max_memory` | size | `1M` | This \\| that. |\n"; !strings.HasSuffix(got, want) {
 		t.Errorf("got %q, want it to end %q", got, want)
 	}
 }

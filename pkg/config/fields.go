@@ -108,7 +108,7 @@ func fieldWords(items []string) (words []string) {
 	for _, item := range items {
 		inside := Unquote(item)
 		switch {
-		case strings.Contains(inside, ", ") || strings.Contains(inside, ",") && !strings.Contains(inside, " "):
+		case strings.Contains(inside, ","):
 			words = append(words, Words(inside)...)
 		case len(items) > 1:
 			words = append(words, inside)

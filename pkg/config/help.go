@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -12,13 +13,13 @@ func Help(options []Option) string {
 	var help strings.Builder
 	for i := range options {
 		option := &options[i]
-		heading := option.title()
-		if shown := option.shownDefault(); option.Required {
-			heading += " (required)"
+		details := option.typeName()
+		if shown := option.shownDefault(); strings.HasPrefix(shown, "required") {
+			details += ", " + shown
 		} else if shown != "" {
-			heading += " (default: " + shown + ")"
+			details += ", default: " + shown
 		}
-		fmt.Fprintf(&help, "  %s\n%s", heading, Wrap(option.Help, "      "))
+		fmt.Fprintf(&help, "%s%s", Wrap(option.title()+" ("+details+")", "  "), Wrap(option.Help, "      "))
 	}
 	return strings.ReplaceAll(help.String(), "`", "")
 }
@@ -40,11 +41,11 @@ func Wrap(text, indent string) string {
 // Markdown lays the options out as a table.
 func Markdown(options []Option) string {
 	var table strings.Builder
-	table.WriteString("| Option | Default | Meaning |\n|---|---|---|\n")
+	table.WriteString("| Option | Type | Default | Meaning |\n|---|---|---|---|\n")
 	for i := range options {
 		option := &options[i]
-		fmt.Fprintf(&table, "| %s | %s | %s |\n",
-			option.title(), option.shownDefault(), strings.ReplaceAll(option.Help, "|", `\|`))
+		fmt.Fprintf(&table, "| %s | %s | %s | %s |\n",
+			option.title(), option.typeName(), option.shownDefault(), strings.ReplaceAll(option.Help, "|", `\|`))
 	}
 	return table.String()
 }
@@ -55,6 +56,8 @@ func (o *Option) title() string {
 	}
 	return "`" + o.Name + "`"
 }
+
+func (o *Option) typeName() string { return cmp.Or(o.Type, o.Value.Type, "string") }
 
 func (o *Option) shownDefault() string {
 	switch {

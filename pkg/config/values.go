@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"weir/pkg/expression/functions"
 	"weir/pkg/record"
 )
 
@@ -75,10 +76,18 @@ func Bool(target *bool) Value {
 	}).typed("boolean")
 }
 
+var share = regexp.MustCompile(`^(?:[\d.]+ *%|0?\.\d+|1 *(?:/|:|in) *\d+)$`)
+
 // Int returns a Value for a whole number of at least least.
 func Int(target *int, least int) Value {
 	return Scalar(target, func(text string) (int, error) {
 		n, err := strconv.ParseInt(text, 10, 32)
+		if err != nil && share.MatchString(text) {
+			return 0, errors.New("must be a whole number, not a share; for one record in 10, which is 10%, write 10")
+		}
+		if _, isDuration := functions.Seconds([]byte(text)); isDuration && strings.ContainsAny(text, "smh") {
+			return 0, errors.New("must be a whole number, not a length of time")
+		}
 		if err != nil || int(n) < least {
 			return 0, fmt.Errorf("must be a whole number from %d to %d", least, math.MaxInt32)
 		}
@@ -88,7 +97,7 @@ func Int(target *int, least int) Value {
 
 // Choice returns a Value for one of a few words.
 func Choice(target *string, choices ...string) Value {
-	return Scalar(target, func(text string) (string, error) { return ParseChoice(text, choices...) })
+	return Scalar(target, func(text string) (string, error) { return ParseChoice(text, choices...) }).typed("choice")
 }
 
 // ParseChoice reads one of a few words, in any case.
@@ -105,22 +114,14 @@ func Duration(target *time.Duration) Value { return Scalar(target, ParseDuration
 
 const longestDuration = 3650 * 24 * time.Hour
 
-var spacedUnit = regexp.MustCompile(` *([a-zµ]+) *`)
-
-// ParseDuration reads 300ms, 45s, 1.5h, 1m30s, 1d or bare seconds.
+// ParseDuration reads 300ms, 45s, 5min, 1.5h, 1m30s, 2 days or bare seconds.
 func ParseDuration(text string) (time.Duration, error) {
-	text = spacedUnit.ReplaceAllString(strings.ToLower(text), "$1")
-	number, unit := text, time.Second
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		number, unit = days, 24*time.Hour
+	seconds, _ := functions.Seconds([]byte(strings.ToLower(text)))
+	nanoseconds := math.Round(seconds * 1e9)
+	if strings.Contains(text, ":") { // 1:30 may be minutes or hours
+		nanoseconds = 0
 	}
-	nanoseconds := math.NaN()
-	if n, ok := record.ParseNumber([]byte(number)); ok {
-		nanoseconds = math.Round(n.Float * float64(unit))
-	} else if d, err := time.ParseDuration(text); err == nil {
-		nanoseconds = float64(d)
-	}
-	if !(nanoseconds >= float64(time.Millisecond) && nanoseconds <= float64(longestDuration)) {
+	if nanoseconds < float64(time.Millisecond) || nanoseconds > float64(longestDuration) {
 		return 0, errors.New("must be a duration from 1ms to 3650d, such as 300ms, 45s, 1.5h or 1d")
 	}
 	return time.Duration(nanoseconds), nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
@@ -201,8 +202,8 @@ func newNetwork(arguments []ast.Node) (body, error) {
 // builtins is those of expr's functions that Weir works out itself, since they are common in rules.
 // Unlike expr's, they take a number as text and text as a number.
 var builtins = map[string]body{
-	"lower": rewriting(func(dst, text []byte) []byte { return appendInCase(dst, text, 'A', bytes.ToLower) }),
-	"upper": rewriting(func(dst, text []byte) []byte { return appendInCase(dst, text, 'a', bytes.ToUpper) }),
+	"lower": rewriting(appendLower),
+	"upper": rewriting(appendUpper),
 	"trim":  rewriting(func(dst, text []byte) []byte { return append(dst, bytes.TrimSpace(text)...) }),
 	"len":   length,
 	"first": itemAt(0),
@@ -219,17 +220,18 @@ var builtins = map[string]body{
 	"mean":  ofNumbers(func(t tally) record.Number { return record.Number{Float: t.sum.Float / float64(t.count)} }),
 }
 
-// appendInCase flips the case of the 26 letters from first on. Text that is not ASCII is left to convert.
-func appendInCase(dst, text []byte, first byte, convert func([]byte) []byte) []byte {
-	start := len(dst)
-	dst = append(dst, text...)
-	for i, c := range text {
-		if c >= utf8.RuneSelf {
-			return append(dst[:start], convert(text)...)
-		}
-		if c-first < 26 {
-			dst[start+i] ^= 0x20
-		}
+func appendLower(dst, text []byte) []byte {
+	if lowered, isASCII := record.AppendLowerASCII(dst, text); isASCII {
+		return lowered
+	}
+	return appendMapped(dst, text, unicode.ToLower)
+}
+
+func appendUpper(dst, text []byte) []byte { return appendMapped(dst, text, unicode.ToUpper) }
+
+func appendMapped(dst, text []byte, convert func(rune) rune) []byte {
+	for _, character := range record.View(text) {
+		dst = utf8.AppendRune(dst, convert(character))
 	}
 	return dst
 }

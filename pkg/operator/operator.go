@@ -44,6 +44,8 @@ type Emitter interface {
 	Origin(tag []byte)
 	// Emit sends a result. group is its OpenTelemetry group's marker, or nil.
 	Emit(tag, group, entry []byte)
+	// EmitError is Emit for the copy of a bad record, to which the having option does not apply.
+	EmitError(tag, group, entry []byte)
 	// Return sends on, unchanged, a held record that the operator did not use after all.
 	Return(tag, group, entry []byte)
 	// Full reports whether enough results wait for the host. An operator that can make far

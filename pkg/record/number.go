@@ -111,25 +111,46 @@ func (v Value) Float() (f float64, bits int) {
 
 // ParseNumber reads text that is wholly a decimal number, spaces around it aside.
 func ParseNumber(text []byte) (Number, bool) {
-	if len(text) > 0 && len(text) <= 18 && countDigits(text) == len(text) {
-		var i int64
-		for _, digit := range text {
-			i = i*10 + int64(digit-'0')
-		}
-		return IntNumber(i), true
+	if n, ok := parsePlain(text); ok {
+		return n, true
 	}
 	text = bytes.TrimSpace(text)
 	whole, ok := scanDecimal(text)
 	if !ok {
 		return Number{}, false
 	}
-	if whole {
+	f, err := strconv.ParseFloat(View(text), 64)
+	if whole && math.Abs(f) <= 1<<63 { // beyond that, ParseInt would only allocate an error
 		if i, err := strconv.ParseInt(View(text), 10, 64); err == nil {
 			return IntNumber(i), true
 		}
 	}
-	f, err := strconv.ParseFloat(View(text), 64)
 	return Number{Float: f}, err == nil
+}
+
+// exactPowers is the powers of ten by which a division rounds as ParseFloat does, given as few digits.
+var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// parsePlain reads what nearly all numbers in logs are: a few digits, with at most one point.
+func parsePlain(text []byte) (Number, bool) {
+	if len(text) == 0 || len(text) > len(exactPowers) {
+		return Number{}, false
+	}
+	digits, point := int64(0), -1
+	for i, c := range text {
+		switch {
+		case c-'0' <= 9:
+			digits = digits*10 + int64(c-'0')
+		case c == '.' && point < 0 && len(text) > 1:
+			point = i
+		default:
+			return Number{}, false
+		}
+	}
+	if point < 0 {
+		return IntNumber(digits), true
+	}
+	return Number{Float: float64(digits) / exactPowers[len(text)-1-point]}, true
 }
 
 // scanDecimal checks the syntax first, because strconv also takes hex, "inf"

@@ -93,6 +93,19 @@ func readLength(b []byte) int {
 // len(b) whatever the bytes claim.
 func skip(b []byte, at int) (end, containers int) {
 	for pending := 1; pending > 0; pending-- {
+		if uint(at) >= uint(len(b)) {
+			return -1, containers
+		}
+		// Each step waits for the one before, so text, which is most, is measured without a table or a call.
+		lead := b[at]
+		if lead&0xe0 == 0xa0 {
+			at += 1 + int(lead&0x1f)
+			continue
+		}
+		if lead == 0xd9 && at+1 < len(b) {
+			at += 2 + int(b[at+1])
+			continue
+		}
 		next, items := head(b, at)
 		if next < 0 {
 			return -1, containers
@@ -101,10 +114,10 @@ func skip(b []byte, at int) (end, containers int) {
 		if items >= 0 {
 			containers++
 			pending += items
-			if pending-1 > len(b)-at {
-				return -1, containers
-			}
 		}
+	}
+	if at > len(b) {
+		return -1, containers
 	}
 	return at, containers
 }

@@ -2,8 +2,10 @@ package record_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strconv"
 	"testing"
 
 	"weir/pkg/record"
@@ -34,6 +36,19 @@ func TestNumbers(t *testing.T) {
 	for _, value := range notNumbers {
 		if n, ok := value.Number(); ok {
 			t.Errorf("%q is read as %+v", value, n)
+		}
+	}
+}
+
+func TestPlainDecimalsRoundAsStrconvDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 100000 {
+		digits := strconv.FormatUint(random.Uint64()>>random.IntN(64), 10)
+		point := random.IntN(len(digits) + 1)
+		text := digits[:point] + "." + digits[point:]
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, ok := record.ParseNumber([]byte(text)); !ok || got != (record.Number{Float: want}) {
+			t.Fatalf("%s is %+v %v, want %v", text, got, ok, want)
 		}
 	}
 }

@@ -37,6 +37,7 @@ func (r *Runner) Tick(send Send) (time.Duration, error) {
 	}
 	err := r.releaseAndDeliver(send)
 	r.trim()
+	r.adviseIfDue()
 	return r.wait(), err
 }
 
@@ -63,6 +64,7 @@ func (r *Runner) Deliver(send Send) error {
 func (r *Runner) Stop(send Send) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	defer r.advise() // after the last results, which having may not have met yet
 	if r.phase == running {
 		r.phase = saving
 		r.revision++ // the clocks have moved, at least

@@ -14,6 +14,7 @@ type emitter struct {
 	sources *sources
 	totals  *metrics.Totals
 	warn    func(message string)
+	having  func(tag, group, entry []byte) bool // or nil
 	// fullAt is the size of the outbox from which results should be put off.
 	fullAt int
 
@@ -159,7 +160,13 @@ func (e *emitter) Origin(tag []byte) {
 	e.hasOrigin = true
 }
 
-func (e *emitter) Emit(tag, group, entry []byte) { e.send(tag, group, entry, true) }
+func (e *emitter) Emit(tag, group, entry []byte) {
+	if e.having == nil || e.having(tag, group, entry) {
+		e.send(tag, group, entry, true)
+	}
+}
+
+func (e *emitter) EmitError(tag, group, entry []byte) { e.send(tag, group, entry, true) }
 
 func (e *emitter) Return(tag, group, entry []byte) {
 	if !e.form.Sink {

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -32,6 +31,10 @@ type Shared struct {
 	journal            bool
 	timeField          *record.Field
 	timeFormat         *eventtime.Format
+	timeZone           *time.Location
+	computed           []computedField
+	having             expression.Condition
+	resultFields       *record.Fields // what having reads
 	statsMaxSize       int
 	sinkMetadata       bool
 	deadLetterDir      string
@@ -46,14 +49,17 @@ func SharedOptions() []config.Option { return (&Shared{fields: new(record.Fields
 
 func (s *Shared) options() []config.Option {
 	return []config.Option{
-		{Name: "id", Shown: "the Alias, else `<plugin>_<n>`", Value: config.Scalar(&s.ID, parseID),
-			Help: "Names the instance in logs, statistics and errors: a letter, then letters, digits or `_`."},
-		{Name: "description", Value: config.Verbatim(&s.description, config.AnyText), Help: "Free text, logged at the start."},
+		s.computedOption(),
 		{Name: "condition", AffectsState: true, Value: expression.Option(&s.condition, s.fields),
-			Help: "An expression. Only the records for which it holds are used, and the rest go on unchanged."},
-		{Name: "max_keys", Default: "100000", Value: config.Int(&s.maxKeys, 1), Help: "The most groups held at once."},
+			Help: "The plugin uses only the records for which this expression is true. The other records pass through unchanged."},
+		s.havingOption(),
+		{Name: "id", Shown: "the Alias, else `<plugin>_<n>`", Value: config.Scalar(&s.ID, parseID),
+			Help: "The name of this instance in logs and statistics. It starts with a letter, and may also have digits and `_`."},
+		{Name: "description", Value: config.Verbatim(&s.description, config.AnyText), Help: "Any text. It is written to the log at the start."},
+		{Name: "max_keys", Default: "100000", Value: config.Int(&s.maxKeys, 1),
+			Help: "The largest number of groups that the instance keeps at one time. It limits the cardinality of the keys."},
 		{Name: "max_memory", Default: defaultMaxMemory, Value: config.Size(&s.maxMemory),
-			Help: "The most that the instance holds, keys and each group's overhead included."},
+			Help: "The most memory that the instance uses for buffered records, keys, groups and waiting results."},
 		{Name: "store_file", Value: config.Scalar(&s.StoreFile, config.AnyText),
 			Help: "A checkpoint file. A stop saves the open groups and counts there in place of delivering them, and the next start continues them."},
 		{Name: "journal", Shown: "on with a `store_file`, or in a service with a `storage.path`", Value: config.Bool(&s.journal),
@@ -61,14 +67,17 @@ func (s *Shared) options() []config.Option {
 		{Name: "store_interval", Default: "5s", Value: config.Duration(&s.storeInterval),
 			Help: "How often the journal or `store_file` is synced to the disk. A power cut loses at most this much time."},
 		{Name: "time_field", Shown: "the record's timestamp", AffectsState: true, Value: config.Field(&s.timeField, s.fields),
-			Help: "The field that has the event time."},
-		{Name: "time_format", Shown: "RFC 3339 or epoch", AffectsState: true, Value: config.Scalar(&s.timeFormat, eventtime.ParseFormat),
-			Help: "The strptime format of `time_field`, with `%L` for a fraction of a second."},
-		{Name: "stats_dir", Value: config.Scalar(&s.StatsDir, config.AnyText), Help: "The folder for the statistics files. Without it none are written."},
+			Help: "The field that says when the event happened."},
+		{Name: "time_format", Shown: "RFC 3339, syslog or epoch", AffectsState: true, Value: config.Scalar(&s.timeFormat, eventtime.ParseFormat),
+			Help: "The format of `time_field`, written like `Time_Format` in a Fluent Bit parser."},
+		{Name: "time_zone", Shown: "UTC", AffectsState: true, Value: config.Scalar(&s.timeZone, eventtime.ParseZone),
+			Help: "The time zone of the times in `time_field` that do not have one. Write a name such as `Europe/Berlin`, or an offset such as `+02:00`."},
+		{Name: "stats_dir", Type: "path", Value: config.Scalar(&s.StatsDir, config.AnyText),
+			Help: "The folder for the statistics files. If it is not set, no files are written."},
 		{Name: "stats_max_size", Default: "10M", Value: config.Size(&s.statsMaxSize),
-			Help: "The size at which the statistics files are rotated. One older set is kept."},
-		{Name: "stats_metric", Numbered: true, Value: config.Value{Verbatim: true, Set: s.addMetric},
-			Help: "`NAME EXPRESSION` counts the incoming records for which the expression holds."},
+			Help: "The statistics files are rotated when they reach this size. One older set of files is kept."},
+		{Name: "stats_metric", Numbered: true, Type: "name and expression", Value: config.Value{Repeats: true, Verbatim: true, Set: s.addMetric},
+			Help: "Adds a statistic, written as `NAME EXPRESSION`. It counts the incoming records for which the expression is true."},
 		{Name: "emitter_storage.type", Shown: "`filesystem` if the service has a `storage.path`, else `memory`",
 			Value: config.Choice(&s.QueueStorage, "memory", "filesystem"),
 			Help:  "Filter form: where Fluent Bit buffers the results that do not leave in an input's own chunk."},
@@ -88,9 +97,9 @@ func (s *Shared) options() []config.Option {
 func parseID(text string) (string, error) { return text, metrics.CheckName(text) }
 
 func (s *Shared) addMetric(items []string) error {
-	name, source := config.CutWord(items[0])
-	if source == "" {
-		return errors.New("must be NAME EXPRESSION")
+	name, source, err := cutNamed(items)
+	if err != nil {
+		return err
 	}
 	if err := metrics.CheckMetricName(name); err != nil {
 		return fmt.Errorf("%q %w", name, err)

@@ -31,7 +31,8 @@ type Plan struct {
 	settings   operator.Settings
 	traits     operator.Traits
 	given      *config.Given
-	named      bool // the user chose its id
+	optionOf   map[*record.Field]string // the option that names each field
+	named      bool                     // the user chose its id
 }
 
 // Options returns the table of an operator's own options, for help and the docs.
@@ -48,8 +49,10 @@ func Configure(request Request) (*Plan, error) {
 	if !p.form.Delivers && !p.traits.InPlace {
 		return nil, errors.New("cannot run under an output's processors:, where what it holds or re-tags could not continue; move it to filters: or to an input's processors:")
 	}
-	if p.timeFormat != nil && p.timeField == nil {
-		return nil, p.given.Errorf("time_format", "needs time_field; set it")
+	for _, option := range []string{"time_format", "time_zone"} {
+		if p.given.Has(option) && p.timeField == nil {
+			return nil, p.given.Errorf(option, "needs time_field; set it")
+		}
 	}
 	if err := p.checkMetric(); err != nil {
 		return nil, err
@@ -63,7 +66,7 @@ func parse(request Request) (*Plan, error) { return parseWith(config.Parse, requ
 func parseWith(read func([]config.Option, []config.Property) (*config.Given, error), request Request) (p *Plan, err error) {
 	p = &Plan{Shared: Shared{fields: new(record.Fields)}, definition: request.Definition, form: request.Form}
 	p.settings = p.definition.NewSettings(p.fields)
-	p.given, err = read(slices.Concat(p.settings.Options(), p.options()), request.Properties)
+	p.given, err = read(p.table(), request.Properties)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +74,24 @@ func parseWith(read func([]config.Option, []config.Property) (*config.Given, err
 	p.named = p.given.Has("id") || request.Alias != ""
 	p.traits, err = p.settings.Check(p.given)
 	return p, err
+}
+
+// table returns all of the instance's options, in the order in which they are parsed.
+func (p *Plan) table() []config.Option {
+	shared := p.options()
+	options := slices.Concat(shared[:1], p.settings.Options(), shared[1:]) // the computed fields lead
+	p.optionOf = map[*record.Field]string{}
+	for i, option := range options {
+		options[i].Value.Set = func(items []string) error {
+			known := len(p.fields.All())
+			err := option.Value.Set(items)
+			for _, field := range p.fields.All()[known:] {
+				p.optionOf[field] = option.Name
+			}
+			return err
+		}
+	}
+	return options
 }
 
 func (p *Plan) warnOfUnused() {

@@ -117,10 +117,10 @@ func (r *Runner) processFrom(first, records int) (next int) {
 	for next = first; next < records; next++ {
 		rec := r.reader.Record(next)
 		r.out.beginRecord(rec, r.reader.End(next))
-		fate := operator.Unused
+		fate, admitted := operator.Unused, rec.Malformed == nil && r.admits(rec)
 		if rec.Malformed != nil {
 			rec.Err = rec.Malformed
-		} else if r.admits(rec) {
+		} else if admitted {
 			r.revision++
 			fate = r.operator.Process(r.now, rec, &r.out)
 		}
@@ -128,6 +128,9 @@ func (r *Runner) processFrom(first, records int) (next int) {
 		if rec.Err != nil {
 			r.totals.Errors++
 			r.warn(rec.Err.Message)
+		}
+		if rec.Malformed == nil {
+			r.watch(rec, admitted)
 		}
 		if r.budget.Exceeded() || r.spill != nil && r.outbox.bytes > r.ceiling() {
 			r.keepLimits()

@@ -42,7 +42,7 @@ var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 func (r Request) Value(option string) string {
 	for _, property := range r.Properties {
 		if config.Canonical(property.Key) == option {
-			return config.DropComment(strings.TrimSpace(property.Value))
+			return config.Unquote(config.DropComment(strings.TrimSpace(property.Value)))
 		}
 	}
 	return ""

@@ -47,6 +47,7 @@ type Runner struct {
 	lapStart   time.Duration
 	trimmed    time.Duration // when trim last freed memory
 	totals     metrics.Totals
+	advice     advice
 
 	out      emitter
 	outbox   outbox
@@ -71,9 +72,13 @@ func (p *Plan) Start(log Log, clock func() time.Time) (*Runner, error) {
 		fullAt: max(1, r.ceiling()/2), diverted: true,
 	}
 	p.warnOfUnusedInterval()
+	r.advice = newAdvice(p)
+	if p.having != nil {
+		r.out.having = r.passesHaving
+	}
 	r.logStart()
 	if p.timeField != nil && p.traits.UsesEventTime {
-		r.eventTimes = eventtime.NewReader(p.timeField, p.timeFormat)
+		r.eventTimes = eventtime.NewReader(p.timeField, p.timeFormat, p.timeZone)
 	}
 	r.resumeClocks(0, 0)
 	r.operator = r.build(p)

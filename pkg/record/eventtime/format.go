@@ -1,92 +1,117 @@
 package eventtime
 
 import (
-	"bytes"
 	"errors"
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/itchyny/timefmt-go"
-
-	"weir/pkg/record"
 )
 
-// Format is a strptime format, with Fluent Bit's %L for the fraction of a second.
+// Format is a strptime format, which is read as Fluent Bit's parsers read it. No Go
+// library does that: they refuse trailing text, and take any zone's name for UTC.
 type Format struct {
-	layout      string
-	hasYear     bool
-	hasFraction bool
+	steps []step
+	// endsInZ formats are of times in UTC, although they have no %z.
+	endsInZ bool
 }
 
-var directive = regexp.MustCompile(`%.`)
+// step reads one directive or literal, and reports whether it was there.
+type step func(*reading) bool
 
-// leapYear stands in for a missing year while parsing, so that 29 February is a date.
-const leapYear = "2000 "
+var (
+	// formatPart is a directive with any flags and width, or else one character.
+	formatPart = regexp.MustCompile(`(?s)%[-_^#0-9:]*[EO]?.|.`)
+	errFormat  = errors.New("is not a strptime format, such as %d/%b/%Y:%H:%M:%S %z; RFC 3339, syslog and epoch times need no time_format")
+)
 
-// ParseFormat checks a format by writing a time in it and reading that back.
+// shorthands is the directives that stand for several.
+var shorthands = map[byte]string{
+	'c': "%a %b %e %T %Y", '+': "%a %b %e %T %Z %Y", 'v': "%e-%b-%Y", 'F': "%Y-%m-%d", 'D': "%m/%d/%y", 'x': "%m/%d/%y",
+	'T': "%H:%M:%S", 'X': "%H:%M:%S", 'R': "%H:%M", 'r': "%I:%M:%S %p", 'n': " ", 't': " ",
+}
+
+// numbers is the directives that are a number in a range.
+var numbers = map[byte]struct {
+	part        part
+	least, most int
+}{
+	'Y': {year, 0, 9999}, 'G': {year, 0, 9999}, 'y': {shortYear, 0, 99}, 'g': {shortYear, 0, 99}, 'C': {century, 0, 99},
+	'm': {month, 1, 12}, 'd': {day, 1, 31}, 'e': {day, 1, 31}, 'j': {dayOfYear, 1, 366},
+	'H': {hour, 0, 23}, 'k': {hour, 0, 23}, 'I': {hour, 1, 12}, 'l': {hour, 1, 12}, 'M': {minute, 0, 59}, 'S': {second, 0, 60},
+	'U': {ignored, 0, 53}, 'W': {ignored, 0, 53}, 'V': {ignored, 0, 53}, 'w': {ignored, 0, 6}, 'u': {ignored, 1, 7},
+}
+
+// others is the rest of the directives.
+var others = map[byte]step{
+	'a': (*reading).weekday, 'A': (*reading).weekday, 'b': (*reading).monthName, 'B': (*reading).monthName, 'h': (*reading).monthName,
+	'p': (*reading).halfOfDay, 'P': (*reading).halfOfDay, 'z': (*reading).zone, 'Z': (*reading).zone, 's': (*reading).epoch,
+	'L': (*reading).fraction, 'f': (*reading).fraction, 'N': (*reading).fraction,
+}
+
+// ParseFormat compiles a format.
 func ParseFormat(source string) (*Format, error) {
-	var f Format
-	f.layout = directive.ReplaceAllStringFunc(strings.Join(strings.Fields(source), " "), func(d string) string {
-		f.hasYear = f.hasYear || strings.ContainsAny(d, "YyGgCsFDcxv+")
-		if d == "%L" || d == "%f" {
-			f.hasFraction = true
-			return "%f"
-		}
-		return d
-	})
-	sample := time.Date(2001, time.November, 23, 14, 15, 16, 0, time.UTC)
-	written := timefmt.Format(sample, f.layout)
-	if _, err := timefmt.Parse(written, f.layout); err != nil || written == timefmt.Format(time.Time{}, f.layout) {
-		return nil, errors.New("is not a strptime format, such as %d/%b/%Y:%H:%M:%S %z")
+	f := &Format{endsInZ: strings.HasSuffix(source, "Z") && !strings.HasSuffix(source, "%Z")}
+	if directives, ok := f.add(source); !ok || directives == 0 {
+		return nil, errFormat
 	}
-	if !f.hasYear {
-		f.layout = "%Y " + f.layout
-	}
-	return &f, nil
+	return f, nil
 }
 
-func (f *Format) parse(text []byte, scratch *[]byte, now int64) (time.Time, bool) {
-	if len(text) > longestTime {
+func (f *Format) add(source string) (directives int, ok bool) {
+	for _, text := range formatPart.FindAllString(source, -1) {
+		letter := text[len(text)-1]
+		number, isNumber := numbers[letter]
+		switch {
+		case strings.TrimSpace(text) == "":
+			f.steps = append(f.steps, (*reading).spaces)
+		case text[0] != '%' || text == "%%":
+			literal := strings.Replace(text, "%%", "%", 1)
+			f.steps = append(f.steps, func(r *reading) bool { return r.word(literal) })
+		case shorthands[letter] != "":
+			inside, _ := f.add(shorthands[letter])
+			directives += inside
+		case isNumber:
+			f.steps = append(f.steps, func(r *reading) bool { return r.spaces() && r.number(number.part, number.least, number.most) })
+			directives++
+		case others[letter] != nil:
+			f.steps = append(f.steps, others[letter])
+			directives++
+		default:
+			return 0, false
+		}
+	}
+	return directives, true
+}
+
+// parse ignores text after the format's end, as Fluent Bit does. Only where time_zone
+// would otherwise be put in its place is a zone there taken.
+func (f *Format) parse(r *reading, local *time.Location, now int64) (time.Time, bool) {
+	for _, read := range f.steps {
+		if !read(r) {
+			return time.Time{}, false
+		}
+	}
+	if !r.has(offset) && r.zoneName == nil && local != time.UTC {
+		if f.endsInZ {
+			r.set(offset, 0)
+		} else {
+			r.trailingZone()
+		}
+	}
+	return r.time(local, now)
+}
+
+// parseRFC3339 also takes a space for the T, lower case, a decimal comma, and
+// a zone that is missing, follows a space, lacks its colon, or is a name.
+func parseRFC3339(r *reading, local *time.Location) (time.Time, bool) {
+	ok := r.number(year, 1000, 9999) && r.word("-") && r.number(month, 1, 12) && r.word("-") && r.number(day, 1, 31) &&
+		(r.word("T") || r.word(" ")) &&
+		r.number(hour, 0, 23) && r.word(":") && r.number(minute, 0, 59) && r.word(":") && r.number(second, 0, 60)
+	if ok && (r.word(".") || r.word(",")) {
+		ok = r.fraction()
+	}
+	if !ok || len(r.text) > 0 && !r.zone() || len(r.text) > 0 || !r.isDate(r.parts[year]) {
 		return time.Time{}, false
 	}
-	tidy := (*scratch)[:0]
-	if !f.hasYear {
-		tidy = append(tidy, leapYear...)
-	}
-	// As in strptime, any run of spaces fits one, which syslog's "Jan  5" needs.
-	for word := range bytes.FieldsSeq(text) {
-		tidy = append(append(tidy, word...), ' ')
-	}
-	*scratch, tidy = tidy, bytes.TrimSpace(tidy)
-	if f.hasFraction {
-		tidy = cutToMicroseconds(tidy)
-	}
-	parsed, err := timefmt.ParseInLocation(record.View(tidy), f.layout, time.UTC)
-	if err != nil || f.hasYear {
-		return parsed, err == nil
-	}
-	return inNearestYear(parsed, time.Unix(0, now)), true
-}
-
-// cutToMicroseconds drops a fraction's digits after the sixth, which timefmt refuses.
-func cutToMicroseconds(text []byte) []byte {
-	for i, c := range text {
-		if c == '.' || c == ',' {
-			if after := bytes.TrimLeft(text[i+1:], "0123456789"); len(text)-len(after) > i+7 {
-				return append(text[:i+7], after...)
-			}
-		}
-	}
-	return text
-}
-
-func inNearestYear(parsed, now time.Time) (nearest time.Time) {
-	for year := now.Year() - 4; year <= now.Year()+4; year++ {
-		candidate := parsed.AddDate(year-parsed.Year(), 0, 0)
-		if candidate.Day() == parsed.Day() && candidate.Sub(now).Abs() < nearest.Sub(now).Abs() {
-			nearest = candidate
-		}
-	}
-	return nearest
+	return r.time(local, 0)
 }

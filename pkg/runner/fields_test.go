@@ -1,0 +1,116 @@
+package runner_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"weir/pkg/operator"
+	ot "weir/pkg/operator/operatortest"
+	"weir/pkg/operators/countwindow"
+	"weir/pkg/operators/numericcounter"
+	"weir/pkg/operators/sampling"
+	"weir/pkg/operators/transaction"
+	"weir/pkg/runner"
+)
+
+func TestComputedFieldsWorkWhereverAFieldDoes(t *testing.T) {
+	in := ot.Start(t, transaction.Definition, `group_by id; common_fields id slow; field1 id req ?? log.instance; `+
+		`field2 took seconds(latency); field3 slow = took > 1; end slow true; condition id != "c"`)
+	in.Feed("app", `{"req":"a","latency":"12ms"}`, `{"req":"c"}`, `{"log":"{\"instance\":\"a\"}","latency":"1m"}`)
+	in.Expect(`app {"req":"c"}`, `app {"complete":true,"duration":0,"id":"a","slow":false,`+
+		`"recs":[{"req":"a","latency":"12ms"},{"log":"{\"instance\":\"a\"}","latency":"1m"}]}`)
+}
+
+func TestAComputedFieldMayReplaceTheFieldThatItReads(t *testing.T) {
+	in := ot.Start(t, sampling.Definition, `interval 100; field1 level lower(level); keep level == "error"`)
+	in.Feed("app", `{"level":"ERROR"}`, `{"level":"INFO"}`)
+	in.Expect(`app {"level":"ERROR"}`)
+}
+
+func TestWrongComputedFieldsAreRefused(t *testing.T) {
+	ot.Refuses(t, runner.Filter, sampling.Definition, map[string]string{
+		"interval 2; field1 a":                  "must be NAME EXPRESSION",
+		"interval 2; field1 lower(a) == 1":      "is no name",
+		"interval 2; field1 a ?? b":             "write an expression",
+		"interval 2; field1 a b; field2 a c":    "an earlier field is called",
+		"interval 2; field2 a b":                "field1 is missing",
+		"interval 2; field a b":                 "number it from field1",
+		"interval 2; time_zone +02:00":          "needs time_field",
+		"interval 2; time_key t":                "here it is called time_field",
+		"interval 2; group_by pod":              "here it is called sample_unit",
+		"percentage 10":                         "write interval 10 for 10%",
+		"interval 10%":                          "write 10",
+		"interval 2; keep status = 500":         "write == to compare",
+		"interval 2; hash_key request ?? trace": "define a computed field",
+	})
+}
+
+func TestHavingDropsAndCountsResults(t *testing.T) {
+	in := ot.Start(t, transaction.Definition, `group_by k; end last true; field1 steps len(recs); having steps > 2 || any(recs, .level == "error")`)
+	in.Feed("app", `{"k":1}`, `{"k":2,"level":"error"}`, `{"k":1,"last":true}`, `{"k":2,"last":true}`, `{"other":1}`)
+	in.Expect(`app {"complete":true,"duration":0,"recs":[{"k":2,"level":"error"},{"k":2,"last":true}]}`, `app {"other":1}`)
+	if totals := in.Totals(); totals.FailedHaving != 1 || totals.Absorbed != 4 || totals.Out != 2 {
+		t.Errorf("got %+v", totals)
+	}
+}
+
+func TestHavingSeesAComputedKeyAsTheResultShowsIt(t *testing.T) {
+	in := ot.Start(t, numericcounter.Definition, `keep_input false; field1 class int(status / 100); group_by class; having class == 5 && count > 1`)
+	in.Feed("app", `{"status":200}`, `{"status":204}`, `{"status":"500"}`, `{"status":503}`, `{"status":404}`)
+	in.Stop()
+	if got := ot.Lines(in.Take()); len(got) != 1 || !strings.Contains(got[0], `"class":5`) || in.Totals().FailedHaving != 2 {
+		t.Errorf("got %q, with %+v", got, in.Totals())
+	}
+}
+
+func TestRulesThatDoNothingSaySoOnce(t *testing.T) {
+	const body = `{"request_id":"r%d","status":200,"level":"info","ms":1,"x-user":"hunter2","log":"{\"trace_id\":\"hunter2\"}"}`
+	const nearest = "; the nearest name that records have had is "
+	for _, c := range []struct {
+		definition    operator.Definition
+		options, want string
+	}{
+		{sampling.Definition, "interval 2; hash_key requestid", `option hash_key: no record has had the field "requestid"` + nearest + `"request_id"`},
+		{sampling.Definition, "interval 2; hash_key trace_id", nearest + `"log.trace_id"`},
+		{sampling.Definition, "interval 2; keep stauts >= 500", `option keep: no record has had the field "stauts"` + nearest + `"status"`},
+		{sampling.Definition, `interval 2; keep level == "error" && Status > 1`, `"Status"` + nearest + `"status"`},
+		{sampling.Definition, `interval 2; keep x-user == "ann"`, `"x"` + nearest + `"x-user", which an expression reads as field("x-user")`},
+		{sampling.Definition, "interval 2; keep level == error", "put it in quotes"},
+		{sampling.Definition, "interval 2; sample_unit $TAG[1]", "numbered from 0"},
+		{sampling.Definition, "interval 2; field1 a b; field2 b 1; keep a > 0", "fields with higher numbers"},
+		{sampling.Definition, `interval 2; field1 a extract(level, "z"); hash_key a`, `the computed field "a" has had no value`},
+		{numericcounter.Definition, "count_key msec; summary true", `option count_key: no record has had the field "msec"`},
+		{numericcounter.Definition, "weight_key weight", `option weight_key: no record has had the field "weight"`},
+		{countwindow.Definition, "size 2; having sise > 1", `option having: no result has had the field "sise"`},
+		{sampling.Definition, `interval 2; rate_key weight; keep exception != nil || status >= 500`, ""},
+		{sampling.Definition, `interval 2; condition level == "debug"; hash_key session`, ""},
+	} {
+		for ending, end := range map[string]func(*ot.Instance){"stop": (*ot.Instance).Stop, "minute": func(in *ot.Instance) { in.Wait(time.Minute) }} {
+			in := ot.Start(t, c.definition, c.options)
+			for i := range 10 {
+				in.Feed("app", fmt.Sprintf(body, i))
+			}
+			end(in)
+			first := in.Problems()
+			in.Wait(2 * time.Minute)
+			in.Stop()
+			lines := slices.DeleteFunc(strings.Split(in.Problems(), "\n"), func(line string) bool { return !strings.Contains(line, c.want) })
+			if !strings.Contains(first, c.want) || len(lines) != 1 || c.want == "" && lines[0] != "" || strings.Contains(first, "hunter2") {
+				t.Errorf("%s, after a %s: logged %q, want %q once", c.options, ending, in.Problems(), c.want)
+			}
+		}
+	}
+}
+
+func TestARareKeyIsNoSurprise(t *testing.T) {
+	in := ot.Start(t, sampling.Definition, "interval 2; hash_key trace")
+	in.Feed("app", slices.Repeat([]string{`{"race":1}`}, 5000)...)
+	in.Feed("app", `{"race":1}`, `{"trace":"a"}`)
+	in.Stop()
+	if in.Problems() != "" {
+		t.Errorf("logged %q", in.Problems())
+	}
+}
