@@ -73,6 +73,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		runCommand(),
 		reportCommand(),
+		stateCommand(),
 		versionCommand(),
 	)
 	root.SetHelpCommand(helpCommand())

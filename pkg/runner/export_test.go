@@ -1,5 +1,16 @@
 package runner
 
-import "time"
+import (
+	"testing"
+	"time"
+
+	"weir/pkg/store"
+)
 
 func init() { claimTime = time.Millisecond }
+
+// UseFiles replaces the disk for the length of a test.
+func UseFiles(t *testing.T, replacement store.FS) {
+	files = replacement
+	t.Cleanup(func() { files = store.Disk })
+}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -104,7 +105,7 @@ func (p *Plan) claimJournal(folder string) (*store.Lock, error) {
 		likeness[path] = p.likeness(path)
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return likeness[path] == 0 })
-	slices.SortStableFunc(paths, func(a, b string) int { return likeness[b] - likeness[a] })
+	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Or(likeness[b]-likeness[a], len(a)-len(b)) })
 	for _, path := range paths {
 		if lock, err := store.TryLock(path); !errors.Is(err, store.ErrLocked) {
 			return lock, err

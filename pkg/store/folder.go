@@ -47,3 +47,14 @@ func LockFolder(folder string) (io.Closer, error) {
 	}
 	return file, nil
 }
+
+// PathOf returns PATH for the name of any of its files.
+func PathOf(name string) string {
+	for _, suffix := range []string{nextSuffix, temporarySuffix, lockSuffix} {
+		path, found := strings.CutSuffix(name, suffix)
+		if _, err := os.Stat(path + lockSuffix); found && err == nil {
+			return path
+		}
+	}
+	return name
+}
