@@ -22,17 +22,21 @@ extraVolumeMounts:
     mountPath: /var/lib/weir
 
 config:
+  # This replaces the chart's section, so it repeats the lines that the chart's other values need.
   service: |
     [SERVICE]
-        Flush         1
+        Daemon        Off
+        Flush         {{ .Values.flush }}
+        Log_Level     {{ .Values.logLevel }}
         Grace         30
         Plugins_File  /fluent-bit/etc/plugins.conf
         Parsers_File  /fluent-bit/etc/parsers.conf
+        Parsers_File  /fluent-bit/etc/conf/custom_parsers.conf
         storage.path  /var/lib/weir/buffer
         # The chart's probes use this server.
         HTTP_Server   On
         HTTP_Listen   0.0.0.0
-        HTTP_Port     2020
+        HTTP_Port     {{ .Values.metricsPort }}
         Health_Check  On
 
   inputs: |
@@ -50,14 +54,17 @@ config:
 
   filters: |
     [FILTER]
-        Name       kubernetes
-        Match      kube.*
-        Merge_Log  On
-        Keep_Log   Off
+        Name                 kubernetes
+        Match                kube.*
+        Merge_Log            On
+        Keep_Log             Off
+        K8S-Logging.Parser   On
+        K8S-Logging.Exclude  On
 
     [FILTER]
         Name        numeric_counter
         Match       kube.*
+        condition   ms != nil
         count_key   ms
         pattern1    fast 0 100
         pattern2    slow 100

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"text/template"
 
 	"weir/pkg/runner"
 	. "weir/test/flbtest"
@@ -18,18 +19,23 @@ func helmValues(t *testing.T) string {
 	return string(values)
 }
 
-// podConfig joins the sections as the chart does, and moves the pod's paths and ports to the test's.
+// podConfig joins the sections and fills in the chart's own values as the chart does, and moves the pod's paths and ports to the test's.
 func podConfig(t *testing.T, p *Pipeline) string {
 	_, sections, _ := strings.Cut(helmValues(t), "\nconfig:\n")
-	return strings.NewReplacer(
+	p.Write("custom_parsers.conf", "[PARSER]\n    Name custom\n    Format json\n")
+	sections = strings.NewReplacer(
 		"/var/lib/weir", p.Dir,
 		"/var/log/containers", p.Path("containers"),
 		"Plugins_File", "# the flags load",
 		"/fluent-bit/etc/parsers.conf", filepath.Join(Root(), "conf/parsers.conf"),
 		"0.0.0.0", "127.0.0.1",
-		"2020", "${PORT}",
+		"/fluent-bit/etc/conf/", p.Dir+"/",
 		"Merge_Log", "Use_Tag_For_Meta On\nKube_Tag_Prefix kube"+strings.ReplaceAll(p.Path("containers/")+"/", "/", ".")+"\nMerge_Log", // there is no API server
 	).Replace(regexp.MustCompile(`(?m)^  \w+: \|$`).ReplaceAllString(sections, ""))
+	var filled strings.Builder
+	values := map[string]any{"Values": map[string]any{"flush": 1, "logLevel": "info", "metricsPort": p.Port}}
+	Must(t, template.Must(template.New("").Option("missingkey=error").Parse(sections)).Execute(&filled, values))
+	return filled.String()
 }
 
 func TestHelmValuesResumeInTheNextPod(t *testing.T) {
@@ -78,5 +84,14 @@ func TestHelmValuesAgree(t *testing.T) {
 	}
 	if !strings.Contains(helmValues(t), `tag: "`+runner.Version+`"`) {
 		t.Errorf("the image's tag is not %s", runner.Version)
+	}
+}
+
+// The values replace the chart's [SERVICE], through which these of its values take effect.
+func TestHelmValuesKeepTheChartsSettings(t *testing.T) {
+	for _, setting := range []string{"{{ .Values.flush }}", "{{ .Values.logLevel }}", "{{ .Values.metricsPort }}", "/fluent-bit/etc/conf/custom_parsers.conf"} {
+		if !strings.Contains(helmValues(t), setting) {
+			t.Errorf("the values do not use %s", setting)
+		}
 	}
 }

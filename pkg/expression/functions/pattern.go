@@ -15,6 +15,7 @@ const (
 	headBytes, tailBytes = 16 << 10, 2 << 10
 	// maxPattern bounds the result, which becomes a key or a label.
 	maxPattern = 512
+	escape     = 0x1b
 	ellipsis   = " ... "
 )
 
@@ -90,10 +91,11 @@ func appendMasked(dst, text []byte) []byte {
 		for i++; i < len(text) && classes[text[i]]&inWord != 0; i++ {
 			inner |= classes[text[i]]
 		}
-		// Most words are plain lower case, and stand before another word.
+		// Most words are plain lower case and stand before another word. No rule is about those,
+		// unless they may be a number's unit or the word "user".
 		const plain = inWord | startsWord | lower | notHex
-		if facts|inner == plain && i+1 < len(text) && text[i] == ' ' && classes[text[i+1]]&startsWord != 0 &&
-			m.copied+1 != start && (i-start != len("user") || c != 'u') {
+		beforeWord := i+1 < len(text) && text[i] == ' ' && classes[text[i+1]]&startsWord != 0
+		if facts|inner == plain && beforeWord && (i-start > longestUnit || m.copied+1 != start && c != 'u') {
 			i++
 			continue
 		}
@@ -106,14 +108,18 @@ func appendMasked(dst, text []byte) []byte {
 func (m *masker) blank(i int) int {
 	start, spaced := i, false
 	for i < len(m.text) && m.text[i] <= ' ' {
-		if m.text[i] == 0x1b && m.byteAt(i+1) == '[' {
-			for i += 2; i < len(m.text) && m.text[i] < '@'; {
-				i++
-			}
-		} else {
+		if m.text[i] != escape || m.byteAt(i+1) != '[' {
 			spaced = true
+			i++
+			continue
 		}
-		i = min(i+1, len(m.text))
+		i += 2
+		for isDigit(m.byteAt(i)) || m.byteAt(i) == ';' {
+			i++
+		}
+		if isLetter(m.byteAt(i)) {
+			i++
+		}
 	}
 	m.out = append(m.out, m.text[m.copied:start]...)
 	if spaced {

@@ -68,6 +68,7 @@ func TestPatternKeepsMessagesApart(t *testing.T) {
 		{"io.http2.StreamClosed", "io.http2.StreamReset"},
 		{"Base64DecodeError", "Base64EncodeError"},
 		{"reloadSettings17", "deleteSettings17"},
+		{"disk0.full", "disk0.slow"},
 		{"s3_upload_failed", "s3_upload_started"},
 		{"order.payment.captured", "order.payment.refund"},
 		{"getHTTPResponseID", "setHTTPResponseID"},

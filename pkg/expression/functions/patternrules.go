@@ -8,6 +8,9 @@ func (m *masker) word(start, end int, facts, inner class) int {
 	if facts&(digit|lower|upper) == 0 {
 		return end
 	}
+	if facts&(lower|upper) == 0 && end-start != len("404") && m.text[end-1] != '.' && m.byteAt(end) != '?' {
+		return m.mask(start, end)
+	}
 	if facts&dot != 0 {
 		if stop := m.sentenceEnd(start, end); stop < end {
 			return m.beforeDots(start, stop)
@@ -35,7 +38,7 @@ func (m *masker) word(start, end int, facts, inner class) int {
 		facts&dash != 0 && endsInID(word),
 		inner&(upper|lower) == upper|lower && looksRandom(word),
 		isUpper(word[0]) && isDateName(word) && (m.followsMask(start) || m.precedesDate(end)),
-		m.followsMask(start) && isDigit(m.byteAt(m.copied-1)) && isUnit(word):
+		len(word) <= longestUnit && m.followsMask(start) && isDigit(m.byteAt(m.copied-1)) && isUnit(word):
 		return m.mask(start, end)
 	case next == ' ':
 		return m.afterSpace(start, end)
@@ -110,7 +113,8 @@ func (m *masker) wordWithDigit(start, end int, facts class) int {
 	if bytes.HasSuffix(tail, []byte("Error")) || bytes.HasSuffix(tail, []byte("Exception")) {
 		return end
 	}
-	if !isDigit(word[last-1]) && (isOutcome(tail) || word[last-1] == '.' && isCamelCase(tail)) && last > 1 {
+	isMember := word[last-1] == '.' && !isHostOrFile(word) && (isCamelCase(tail) || isWord(tail))
+	if last > 1 && !isDigit(word[last-1]) && (isMember || isOutcome(tail)) {
 		m.mask(start, start+last-1)
 		return end
 	}

@@ -137,6 +137,8 @@ func isDateName(word []byte) bool {
 	return false
 }
 
+const longestUnit = len("cest")
+
 // isUnit knows the words after a number that change with its size, or with the hour or season.
 func isUnit(word []byte) bool {
 	var buffer shortWord
