@@ -1,52 +1,64 @@
 package fluentbit
 
-// #include "host.h"
-import "C"
-
 import (
-	"runtime/cgo"
-	"time"
+	"errors"
+	"fmt"
+	"slices"
 
+	"weir/pkg/fluentbit/internal/abi"
 	"weir/pkg/runner"
 )
 
-// filter is one instance of the filter form.
+// filter is one instance of the filter form, under filters: or processors:.
 type filter struct {
-	instance *C.weir_filter
-	engine   *engine
-	head     *C.weir_link // of the list of filters; nil for a processor
+	site     *abi.Site
 	request  runner.Request
-	plan     *runner.Plan
+	plan     *runner.Plan // nil if the filter is not active
 	log      *logger
+	warnings []string
+	choices  map[abi.Input]routeChoice // for the inputs with conditional routes
 
-	handle    cgo.Handle
 	releaseID func()
 	runner    *runner.Runner
 	exporter  *exporter
-	// A processor has none of the rest.
-	input    *privateInput
-	pressure pressure
-	feeders  feeders
-	stopping bool
+	delivery  *delivery // nil for an output's processor
 }
 
-// check tests the host and the configuration, and changes nothing.
-func (f *filter) check(config *C.weir_config) (err error) {
-	f.log = newLogger("filter", "weir", runner.Error) // until the instance's fields can be trusted
-	f.engine, err = checkHost(f.instance, config)
-	if err != nil {
-		return err
+func checkFilter(site *abi.Site) bool {
+	f := &filter{site: site}
+	return f.accepts(f.check())
+}
+
+func startFilter(site *abi.Site) abi.RunningFilter {
+	f := &filter{site: site}
+	if !f.accepts(f.check()) || !f.accepts(f.start()) {
+		return nil
 	}
-	form, filters, place := runner.OutputProcessor, []filterConfig{describeFilter(f.instance)}, 0
-	if f.instance.parent_processor == nil {
-		f.head, err = f.engine.filterListHead(f.instance)
-		if err != nil {
-			return err
+	return f
+}
+
+// accepts logs the error, if there is one.
+func (f *filter) accepts(err error) bool {
+	if errors.As(err, new(abi.Unsupported)) {
+		refuseHost(err)
+	} else if err != nil {
+		f.log.refuse(err)
+	}
+	return err == nil
+}
+
+// check tests the configuration, and starts nothing.
+func (f *filter) check() (err error) {
+	own, engine := f.site.Filter, f.site.Engine
+	form, instances := runner.Filter, engine.Filters()
+	if own.IsProcessor() {
+		form, instances = runner.Processor, []abi.Filter{own}
+		if f.site.Owner == (abi.Input{}) {
+			form = runner.OutputProcessor
 		}
-		form = runner.Filter
-		filters, place = describeFilters(f.head, f.instance)
 	}
-	if filters[place].inactive {
+	filters, place := describeFilters(instances), slices.Index(instances, own)
+	if filters[place].isInactive() {
 		return nil
 	}
 	f.request = requestAt(filters, place)
@@ -56,112 +68,88 @@ func (f *filter) check(config *C.weir_config) (err error) {
 	if err != nil {
 		return err
 	}
-	if form == runner.Filter && f.plan.QueueStorage == filesystem && f.engine.storage.path == nil {
+	if form.Delivers && f.plan.QueueStorage == filesystem && engine.StoragePath() == "" {
 		return f.plan.Errorf("emitter_storage.type", "the service has no storage.path; set one, or use memory")
+	}
+	f.warnings = filters[place].unreadSwitches()
+	if err := f.checkRoutes(filters[place]); err != nil {
+		return err
 	}
 	return checkNeighbours(filters, place)
 }
 
-func (f *filter) start(config *C.weir_config) (err error) {
-	if err := f.check(config); err != nil {
-		return err
+func (f *filter) checkRoutes(own filterConfig) error {
+	f.site.Engine.ConnectRoutes()
+	f.choices = map[abi.Input]routeChoice{}
+	for _, in := range f.site.Engine.Inputs() {
+		routed, conditional := in.Routes()
+		if in == f.site.Owner && routed && !abi.CanReturn(in) && !f.plan.Traits().InPlace {
+			return fmt.Errorf("before Fluent Bit 5.0.5, results cannot follow the routes of a threaded input; set threaded to false for %s", in.Name())
+		}
+		if len(conditional) == 0 || f.site.Filter.IsProcessor() {
+			continue
+		}
+		choice, warning, err := chooseRoute(own, f.plan.Traits(), routedInput{in.Name(), in.Tag(), conditional})
+		if err != nil {
+			return err
+		}
+		f.choices[in] = choice
+		if warning != "" {
+			f.warnings = append(f.warnings, warning)
+		}
 	}
-	f.releaseID = claimID(&f.request)
-	f.plan.ID = f.request.ID()
-	f.log = newLogger("filter", f.plan.ID, runner.Level(max(0, f.instance.log_level)))
-	f.handle = cgo.NewHandle(f)
-	f.runner, err = f.log.start(f.plan)
-	if err == nil && f.head != nil {
-		f.widenLaterEmitters()
-		f.input, err = newPrivateInput(f)
-		f.pressure = newPressure(f.plan.QueueLimit, time.Second)
-	}
-	if err != nil {
-		f.close()
-		return err
-	}
-	f.exporter = newExporter(f.instance.cmt, f.plan)
-	f.exporter.update(f.runner.Totals())
-	C.flb_filter_set_context(f.instance, C.uintptr_t(f.handle))
 	return nil
 }
 
-// status turns an error into what the host expects, after logging it.
-func (f *filter) status(err error) C.int {
-	if err != nil {
-		f.log.refuse(err)
-		return -1
+func (f *filter) start() (err error) {
+	f.releaseID = claimID(&f.request)
+	f.plan.ID = f.request.ID()
+	f.plan.StoragePath, f.plan.Punctual = f.site.Engine.StoragePath(), f.request.Form.Delivers
+	f.log = newLogger("filter", f.plan.ID, runner.Level(max(0, f.site.Filter.LogLevel())))
+	f.runner, err = f.log.start(f.plan)
+	if err == nil {
+		f.exporter = newExporter(f.site.Filter.Statistics(), f.plan)
+		f.exporter.update(f.runner.Totals())
 	}
-	return 0
+	if err == nil && f.request.Form.Delivers {
+		f.delivery, err = startDelivery(f)
+	}
+	if err != nil {
+		f.Exit()
+		return err
+	}
+	warnIfNewer(f.site.Engine, f.log)
+	for _, warning := range f.warnings {
+		f.log.log(runner.Warning, warning)
+	}
+	f.log.flush()
+	return nil
 }
 
-// process filters a chunk. What has another tag waits for the tick, a moment
-// later: this may be on a coroutine's small stack, with no room for the later filters.
-func (f *filter) process(source *C.weir_input, tag, chunk []byte, replace func([]byte)) {
-	wait := f.runner.Process(tag, chunk, replace)
+func (f *filter) Filter(source abi.Input, tag, chunk []byte, replace func([]byte)) {
+	choice, isRouted := f.choices[source]
 	switch {
-	case f.input == nil:
+	case f.delivery == nil:
+		f.runner.Process(tag, chunk, replace)
 		f.exporter.update(f.runner.Totals())
-	case f.stopping:
-		f.deliverLate()
-	default:
-		f.feeders.saw(source)
-		f.input.timer.fireWithin(wait)
+	case f.site.Filter.IsProcessor():
+		f.delivery.process(tag, chunk, replace)
+	case !isRouted || choice.uses(tag):
+		f.delivery.filter(source, tag, chunk, replace)
 	}
 	f.log.flush()
 }
 
-// pressureTick is how often a backlog is looked at.
-const pressureTick = 50 * time.Millisecond
-
-func (f *filter) tick() {
-	f.input.timer.fired()
-	defer f.log.flush()
-	if f.stopping {
-		f.continueStop()
-		return
-	}
-	now := time.Now()
-	f.pressure.observe(now, f.input.backlog())
-	wait, err := f.runner.Tick(f.sender())
-	if err != nil {
-		f.runner.Report("results wait, because Fluent Bit did not take them", err)
-	}
-	f.pressure.delivered(now, f.input.backlog(), f.runner.QueuedBytes() > 0 && (err != nil || f.pressure.blocked()))
-	f.feeders.setPaused(now, f.pressure.pausesInputs(now), f.log)
-	if f.pressure.needsWatching() {
-		wait = min(wait, pressureTick)
-	}
-	if f.exporter.isStale(now) {
-		f.exporter.update(f.runner.Totals())
-	}
-	f.input.timer.fireWithin(wait)
-}
-
-// sender returns nil while results have to wait.
-func (f *filter) sender() runner.Send {
-	if f.pressure.blocked() {
-		return nil
-	}
-	return f.input.send
-}
-
-func (f *filter) resume() {
-	f.pressure.pausedByHost = false
-	f.input.timer.fireWithin(0)
-}
-
-func (f *filter) close() {
-	if f.input != nil {
-		f.input.close(f.log)
+func (f *filter) Exit() {
+	if f.delivery != nil {
+		f.delivery.close()
 	}
 	if f.runner != nil {
 		f.runner.Close()
 	}
 	if f.exporter != nil {
-		f.exporter.texts.free()
+		f.exporter.statistics.Close()
 	}
 	f.releaseID()
-	f.handle.Delete()
 	f.log.flush()
 }

@@ -1,9 +1,5 @@
 package fluentbit
 
-// #include <stdlib.h>
-// #include "host.h"
-import "C"
-
 import (
 	"fmt"
 	"strings"
@@ -11,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode"
-	"unsafe"
 
+	"weir/pkg/fluentbit/internal/abi"
 	"weir/pkg/runner"
 )
 
@@ -68,9 +64,7 @@ func (l *logger) flush() {
 	l.waiting.Store(false)
 	l.mu.Unlock()
 	for _, line := range lines {
-		text := C.CString(line.text)
-		C.weir_log(C.int(line.level), text)
-		C.free(unsafe.Pointer(text))
+		abi.Log(int(line.level), line.text)
 	}
 }
 

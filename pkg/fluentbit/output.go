@@ -2,10 +2,15 @@ package fluentbit
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"weir/pkg/config"
+	"weir/pkg/fluentbit/internal/abi"
 	"weir/pkg/runner"
 	"weir/pkg/sink"
 )
@@ -19,18 +24,55 @@ type output struct {
 	log       *logger
 	releaseID func()
 
-	sinkDown         atomic.Bool
+	source           runner.Source
+	sinkDown, paused atomic.Bool
+	refusedAt        atomic.Int64
 	wake, stop, done chan struct{}
 }
 
 const (
 	firstBackoff   = 100 * time.Millisecond
 	longestBackoff = 5 * time.Second
+	// longestRetry is how long a refused chunk is awaited once there is room again.
+	longestRetry = time.Minute
 	// roomPoll is how often a chunk that waits for a slow sink looks again.
 	roomPoll = 2 * time.Millisecond
 )
 
-func (o *output) start(request runner.Request) (err error) {
+func startOutput(host *abi.Output) abi.RunningOutput {
+	o := new(output)
+	if err := o.start(host); err != nil {
+		o.log.refuse(err)
+		return nil
+	}
+	if host.Engine != nil {
+		warnIfNewer(host.Engine, o.log)
+		// Without a worker, a sink that is slow would stall the engine, and one that loops back would never be answered.
+		host.StartWorkers(max(1, host.Workers()))
+	}
+	o.log.flush()
+	return o
+}
+
+// outputProperties asks an unknown host for each option by name, since the official interface cannot list what was given.
+func outputProperties(host *abi.Output) (properties []config.Property) {
+	if host.Engine != nil {
+		return host.Properties()
+	}
+	for _, option := range slices.Concat(runner.Options(definition), runner.SharedOptions()) {
+		for _, name := range option.Names() {
+			for _, spelling := range slices.Compact([]string{name, strings.ReplaceAll(name, "_", "-")}) {
+				if value := host.Option(spelling); value != "" {
+					properties = append(properties, config.Property{Key: name, Value: value})
+				}
+			}
+		}
+	}
+	return properties
+}
+
+func (o *output) start(host *abi.Output) (err error) {
+	request := runner.Request{Definition: definition, Form: runner.Output, Properties: outputProperties(host)}
 	o.releaseID = claimID(&request)
 	defer func() {
 		if err != nil {
@@ -42,6 +84,13 @@ func (o *output) start(request runner.Request) (err error) {
 	o.plan, err = runner.Configure(request)
 	if err != nil {
 		return err
+	}
+	o.plan.Punctual = true
+	if host.Engine != nil {
+		o.plan.StoragePath = host.Engine.StoragePath()
+		if host.Workers() > 1 && o.plan.Traits().NeedsOrder {
+			return fmt.Errorf("with Workers %d, chunks overtake each other, and these options need the records in order; set Workers 1", host.Workers())
+		}
 	}
 	o.sink, err = o.plan.OpenSink(o.log.log)
 	if err != nil {
@@ -56,21 +105,38 @@ func (o *output) start(request runner.Request) (err error) {
 	return nil
 }
 
-// take processes a chunk, or refuses it without changing any state.
-func (o *output) take(tag, chunk []byte) bool {
+// Take processes a chunk, or refuses it without changing any state.
+func (o *output) Take(tag, chunk []byte) bool {
 	defer o.log.flush()
 	// A sink that is only slow is waited for: a retry could reorder chunks, or run out.
-	for deadline := time.Now().Add(o.plan.SinkTimeout); o.runner.QueuedBytes() >= o.plan.QueueLimit; time.Sleep(roomPoll) {
+	for deadline := time.Now().Add(o.plan.SinkTimeout); !o.hasRoom(); time.Sleep(roomPoll) {
+		o.setPaused(true)
 		if o.sinkDown.Load() || time.Now().After(deadline) {
 			return false
 		}
 	}
-	o.runner.Process(tag, chunk, nil)
+	o.setPaused(false)
+	o.runner.ProcessFrom(&o.source, tag, chunk, nil)
 	select {
 	case o.wake <- struct{}{}:
 	default:
 	}
 	return true
+}
+
+func (o *output) hasRoom() bool {
+	waiting, full := o.runner.Backlog()
+	return !full && waiting < o.plan.QueueLimit
+}
+
+// setPaused stops the timeouts while chunks are turned away, since those may have more for the open groups.
+func (o *output) setPaused(paused bool) {
+	if paused {
+		o.refusedAt.Store(time.Now().UnixNano())
+	}
+	if o.paused.Swap(paused) != paused {
+		o.runner.SetPaused(&o.source, paused)
+	}
 }
 
 func (o *output) run() {
@@ -81,6 +147,9 @@ func (o *output) run() {
 		var send runner.Send
 		if !time.Now().Before(retryAt) {
 			send = o.send
+		}
+		if o.paused.Load() && o.hasRoom() && time.Since(time.Unix(0, o.refusedAt.Load())) > longestRetry {
+			o.setPaused(false) // the host has given the refused chunks up
 		}
 		wait, err := o.runner.Tick(send)
 		if err != nil {
@@ -126,8 +195,8 @@ func (o *output) send(batch *runner.Batch) error {
 	return err
 }
 
-// close delivers or saves what is held. Without a store_file, a sink that is down is awaited.
-func (o *output) close() {
+// Exit delivers or saves what is held. Without a store_file, a sink that is down is awaited.
+func (o *output) Exit() {
 	close(o.stop)
 	<-o.done
 	deadline := time.Now().Add(o.plan.SinkTimeout)

@@ -1,20 +1,16 @@
-// Package fluentbit hosts an operator inside Fluent Bit, as a filter and as an
-// output. It is Weir's only cgo.
+// Package fluentbit hosts an operator inside Fluent Bit: as a filter, as a processor and as an output.
 //
-// Fluent Bit's Go interface has no filters, so the filter form is loaded as a C
-// plugin and relies on a few of the host's internals. host.h declares them all,
-// layout.go checks them, and docs/architecture.md explains how they are used.
-// The output form uses the official interface alone.
+// It is the policy, in plain Go: where results go, how fast, and what a stop does. Fluent Bit's Go
+// interface has no filters, so that form relies on a few of the host's internals, which are all behind
+// internal/abi. docs/architecture.md explains how they are used.
 package fluentbit
 
-// #cgo LDFLAGS: -Wl,--wrap=pthread_getattr_np
-import "C"
-
 import (
+	"fmt"
 	"os"
 	"runtime/debug"
-	"sync"
 
+	"weir/pkg/fluentbit/internal/abi"
 	"weir/pkg/operator"
 	"weir/pkg/runner"
 )
@@ -29,36 +25,23 @@ const gcPercent = 30
 // Register makes the shared object serve an operator. A plugin calls it from init.
 func Register(d operator.Definition) {
 	definition = d
+	abi.Serve(abi.Plugin{
+		Name: d.Name, Summary: d.Summary,
+		CheckFilter: checkFilter, StartFilter: startFilter, StartOutput: startOutput, RefuseHost: refuseHost,
+	})
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
 }
 
-// liveIDs is the ids of this object's running instances, of either form.
-var liveIDs = struct {
-	sync.Mutex
-	users map[string]int
-}{users: map[string]int{}}
+func refuseHost(err error) {
+	newLogger("filter", "weir", runner.Error).refuse(
+		fmt.Errorf("%w; use the output form (out_%s.so), which works on any Fluent Bit with Go plugins", err, definition.Name))
+}
 
-// claimID moves the request's ordinal past those in use, so default ids differ.
-func claimID(request *runner.Request) (release func()) {
-	liveIDs.Lock()
-	defer liveIDs.Unlock()
-	id := request.ID()
-	for liveIDs.users[id] > 0 {
-		request.Ordinal++
-		if request.ID() == id {
-			break // the user chose it
-		}
-		id = request.ID()
-	}
-	liveIDs.users[id]++
-	return func() {
-		liveIDs.Lock()
-		defer liveIDs.Unlock()
-		liveIDs.users[id]--
-		if liveIDs.users[id] == 0 {
-			delete(liveIDs.users, id)
-		}
+func warnIfNewer(engine *abi.Engine, log *logger) {
+	if engine.Newer {
+		log.log(runner.Warning, fmt.Sprintf("Fluent Bit %s is newer than those that this Weir knows (%s). "+
+			"It passed the checks at the start, but look for a newer Weir", engine.Version, abi.KnownVersions))
 	}
 }

@@ -1,9 +1,8 @@
 package fluentbit
 
-// #include "host.h"
-import "C"
-
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -11,76 +10,96 @@ import (
 	"weir/pkg/runner"
 )
 
-// How a stop or a reload goes. The engine pauses every input, and then checks
-// at each whole second of the monotonic clock whether anything is pending; if
-// not, it ends. cb_exit comes after that, and a timer may not fire before it.
-// So the filter delivers inside its private input's cb_pause.
+// How a stop or a reload goes. The engine pauses every input, and then checks at each whole second
+// of the monotonic clock whether anything is pending; if not, it ends. cb_exit comes after that,
+// and a timer may not fire before it. So the filter starts delivering inside its private input's
+// cb_pause, and has something pending at each check until it is done.
 
 const (
 	// lateInputMargin is how long a threaded input's last records may take to reach the filters.
 	lateInputMargin = 400 * time.Millisecond
+	// lateTickMargin is how late a tick may be without the engine's check coming first.
+	lateTickMargin = 100 * time.Millisecond
 	// stopTick is how often late records are flushed during the grace period.
 	stopTick = 20 * time.Millisecond
 )
 
-func (f *filter) pause() {
-	switch state := f.engine.state; {
-	case state.is_running == 0: // the last call, just before cb_exit
-	case state.is_shutting_down == 0:
-		f.pressure.pausedByHost = true
-	case f.stopping || f.input.appending:
-		// Fluent Bit 3.2 pauses again each second, and rewrite_tag may do so from inside our own append.
-		f.stopping = true
-		f.input.timer.fireWithin(0)
-	default:
-		f.beginStop()
-	}
+type stopState struct {
+	outBefore  int64 // what had left when the stop began
+	unfinished bool
 }
 
-func (f *filter) beginStop() {
-	waitOutImminentCheck()
-	f.engine.liftEmitterLimits()
-	C.flb_input_chunk_ring_buffer_collector(f.engine.config, nil) // what threaded inputs have queued
-	f.stopping = true
-	f.continueStop()
-	f.log.flush()
-	waitOutImminentCheck() // delivering or saving may have taken most of a second
+// Stop is called when the engine has paused the inputs. Fluent Bit 3.2 does that again each second.
+func (d *delivery) Stop() {
+	if d.stopping.Load() {
+		d.timer.fireWithin(0)
+		return
+	}
+	waitOutCheck(lateInputMargin)
+	d.keepEmittersRunning()
+	d.site.Engine.DrainThreadedInputs()
+	if !d.met {
+		d.meetPipeline()
+	}
+	d.stop.outBefore = d.runner.Totals().Out
+	d.courier.beginStop(d.maxMemory)
+	d.stopping.Store(true)
+	d.continueStop()
+	d.log.flush()
+	waitOutCheck(lateInputMargin) // delivering or saving may have taken most of a second
 }
 
 // continueStop delivers or saves what has come since the last call, and has the engine send it on.
-func (f *filter) continueStop() {
-	f.pressure.observe(time.Now(), f.input.backlog())
-	if err := f.runner.Stop(f.senderAtStop()); err != nil {
-		f.runner.Report("Fluent Bit did not take the results of the stop", err)
+func (d *delivery) continueStop() {
+	d.beginRound(time.Now())
+	if d.stop.unfinished && waitOutCheck(lateTickMargin) {
+		d.courier.stopWaiting() // the check is next in the engine's loop, and must find this round's chunks
 	}
-	f.engine.restartEmitters()
-	C.flb_engine_flush(f.engine.config, nil)
-	f.input.timer.fireWithin(stopTick)
-}
-
-// deliverLate hands over the results of a chunk that came after the pause,
-// since the engine may end before the next tick unless it sees them pending.
-func (f *filter) deliverLate() {
-	_ = f.runner.Deliver(f.senderAtStop()) // the tick tries again, and reports a failure
-	f.input.timer.fireWithin(0)
-}
-
-// senderAtStop ignores back-pressure, unless what waits can be saved instead.
-func (f *filter) senderAtStop() runner.Send {
-	if f.pressure.choked && f.runner.Saves() {
-		return nil
+	d.courier.canSave = d.runner.Saves()
+	err := d.runner.Stop(d.courier.send)
+	if err != nil && !errors.Is(err, runner.ErrLater) {
+		d.runner.Report("Fluent Bit did not take the results of the stop", err)
 	}
-	return f.input.send
+	d.keepEmittersRunning()
+	d.site.Engine.Flush()
+	d.stop.unfinished = errors.Is(err, runner.ErrLater) && !d.runner.Saves()
+	if d.stop.unfinished {
+		d.timer.fireWithin(0)
+	} else {
+		d.timer.fireWithin(stopTick)
+	}
 }
 
-// waitOutImminentCheck makes sure that the engine's first check, whose timer
-// it sets after the pause, is at least lateInputMargin away.
-func waitOutImminentCheck() {
+func (d *delivery) keepEmittersRunning() {
+	for _, in := range d.site.Engine.Inputs() {
+		if in.IsEmitter() {
+			in.KeepRunning()
+		}
+	}
+}
+
+// Leave is called when the grace period is over. What an output is still working on may yet
+// arrive, so it says that results are lost only if an output has failed to take them.
+func (d *delivery) Leave() {
+	released := d.runner.Totals().Out - d.stop.outBefore
+	for _, f := range append(d.courier.feeders, d.courier.own) {
+		if f.usedAtStop && !f.Durable && f.input.Retrying() {
+			d.log.log(runner.Error, fmt.Sprintf("lost at exit, since an output did not take them in the grace period: "+
+				"up to %d results of the stop; a storage.path would have kept them", released))
+			return
+		}
+	}
+}
+
+// waitOutCheck sleeps past the next whole second if that is nearer than margin, and reports whether it did.
+func waitOutCheck(margin time.Duration) bool {
 	var now unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) != nil {
-		return
+		return false
 	}
-	if left := time.Second - time.Duration(now.Nsec); left < lateInputMargin {
+	left := time.Second - time.Duration(now.Nsec)
+	if left < margin {
 		time.Sleep(left + time.Millisecond)
 	}
+	return left < margin
 }

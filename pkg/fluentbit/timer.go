@@ -2,6 +2,7 @@ package fluentbit
 
 import (
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,6 +16,8 @@ const shortestWait = 5 * time.Millisecond
 type timer struct {
 	fd    int
 	epoch time.Time
+
+	mu    sync.Mutex    // a processor sets the timer from its input's thread
 	setAt time.Duration // since epoch; 0 if it is not set
 }
 
@@ -25,6 +28,8 @@ func newTimer() (*timer, error) {
 
 // fireWithin sets the timer, unless it is set to fire about that soon already.
 func (t *timer) fireWithin(wait time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	wait = max(wait, shortestWait)
 	if at := time.Since(t.epoch) + wait; t.setAt == 0 || at+shortestWait < t.setAt {
 		// This fails only for a closed descriptor or an invalid time. It also clears an expiry.
@@ -34,6 +39,10 @@ func (t *timer) fireWithin(wait time.Duration) {
 }
 
 // fired notes an expiry. The caller then sets the timer again, which is what makes it unreadable.
-func (t *timer) fired() { t.setAt = 0 }
+func (t *timer) fired() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.setAt = 0
+}
 
 func (t *timer) close() error { return os.NewSyscallError("close", unix.Close(t.fd)) }

@@ -1,7 +1,7 @@
 // The sampling plugin, as a shared object for Fluent Bit.
 package main
 
-// #cgo CFLAGS: -I${SRCDIR}/../../pkg/fluentbit
+// #cgo CFLAGS: -I${SRCDIR}/../../pkg/fluentbit/internal/abi
 // #include "plugin.h"
 // WEIR_FILTER(sampling)
 import "C"

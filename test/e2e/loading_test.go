@@ -172,18 +172,62 @@ func TestABadReloadLeavesTheOldPipelineRunning(t *testing.T) {
 	wantLogged(t, flb, `option size "1"`)
 }
 
-// The host here is the real one, with the text of its version changed.
-func TestAnUnknownVersionIsRefusedAsAFilterAndWorksAsAnOutput(t *testing.T) {
-	p := newPipeline(t)
-	future := "9" + p.Version()[1:]
-	program := bytes.ReplaceAll(read(t, p.Binary), []byte(p.Version()+"\x00"), []byte(future+"\x00"))
+// withVersion makes the host a copy of the real one, with the text of its version changed.
+func withVersion(t *testing.T, p *Pipeline, version string) string {
+	version += strings.Repeat("0", len(p.Version())-len(version))
+	program := bytes.ReplaceAll(read(t, p.Binary), []byte(p.Version()+"\x00"), []byte(version+"\x00"))
 	// A child of this process must not inherit the file while it is open for writing, so cp makes the one to run.
 	Must(t, os.WriteFile(p.Path("patched"), program, 0o755))
 	p.Binary = p.Path("fluent-bit")
 	Must(t, exec.Command("cp", p.Path("patched"), p.Binary).Run())
+	return version
+}
 
+func TestAVersionBeforeTheFloorIsRefused(t *testing.T) {
+	p := newPipeline(t)
+	version := withVersion(t, p, "3.2.0")
+	wantRefusal(t, configure(p, Filter("sampling", "interval 2")).Launch(), "3.2.3 to 5.1, and this is "+version)
+}
+
+func TestANewerMinorVersionIsTestedAndNamed(t *testing.T) {
+	p := newPipeline(t)
+	version := withVersion(t, p, "5.9.0")
+	flb := configure(p, Filter("transaction", "group_by n")).Start()
+	p.Dial().SendJSON("app", `{"n":1}`)
+	flb.Stop()
+	wantJSON(t, p.Output(), `{"complete":true,"duration":0,"recs":[{"n":1}]}`)
+	wantLogged(t, flb, "Fluent Bit "+version+" is newer than those that this Weir knows", "pausing emitter_for_transaction_0")
+}
+
+func TestActiveMeansWhatItDoesToTheHost(t *testing.T) {
+	t.Parallel()
+	for value, passed := range map[string]int{"false": 4, "0": 4, "false # off for now": 2, "off": 2} {
+		t.Run(value, func(t *testing.T) {
+			p, flb, client := startWith(t, Filter("sampling", "interval 2", "Active "+value))
+			client.SendJSON("app", numbered(1, 4)...)
+			flb.Reload()
+			p.Dial().SendJSON("app", numbered(5, 8)...)
+			flb.Stop()
+			wantEqual(t, "passed", len(p.Output()), 2*passed)
+			wantEqual(t, "warns", strings.Contains(flb.Log(), "this filter is active"), passed == 2)
+		})
+	}
+}
+
+func TestALoneOutputStillNeedsNoMatch(t *testing.T) {
+	p := newPipeline(t)
+	flb := p.Classic(Service, ForwardInput, Filter("count_window", "size 2", "keep_input false"), Filter("sampling", "interval 1"),
+		strings.Replace(FileOutput, "match *\n", "", 1)).Start()
+	p.Dial().SendJSON("app", numbered(1, 3)...)
+	flb.Stop()
+	wantJSON(t, p.Output(), `{"size":2,"window":[{"n":1},{"n":2}]}`, `{"n":3}`)
+}
+
+func TestAnUnknownVersionIsRefusedAsAFilterAndWorksAsAnOutput(t *testing.T) {
+	p := newPipeline(t)
+	future := withVersion(t, p, "9.0.0")
 	wantRefusal(t, configure(p, Filter("sampling", "interval 2")).Launch(),
-		"the filter form knows Fluent Bit 3.2 to 5.x, and this is "+future, "use the output form (out_sampling.so)")
+		"the filter form knows Fluent Bit 3.2.3 to 5.1, and this is "+future, "use the output form (out_sampling.so)")
 	configure(p, asOutput.section("sampling", "interval 2")).Start()
 	p.Dial().SendJSON("app", numbered(1, 2)...)
 	wantJSON(t, asOutput.await(t, p, "app", 1), `{"n":2}`)

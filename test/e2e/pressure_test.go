@@ -2,218 +2,204 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"slices"
+	"io/fs"
+	"net"
+	"path/filepath"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
 	"time"
 
 	. "weir/test/flbtest"
 )
 
-// tally counts how often each numbered record has arrived, alone or in a transaction.
-type tally struct {
-	mu      sync.Mutex
-	seen    map[float64]int
-	reasons map[any]int
+// These tests show that results count against the limits of the input that fed them, and that only
+// the host pauses it. test/soak compares many more cases with a Fluent Bit that has no Weir.
+
+// use is a plugin and its options, each as "name: value".
+type use []string
+
+var (
+	joining   = use{"transaction", "group_by: n", "end: n .", "tag: joined"}
+	prefixing = use{"sampling", "interval: 1", "add_prefix: out"}
+)
+
+func (u use) with(options ...string) use { return append(u[:len(u):len(u)], options...) }
+
+func (u use) asFilter() string {
+	return "  filters:\n    - name: " + u[0] + "\n      match: '*'\n      " + strings.Join(u[1:], "\n      ") + "\n"
 }
 
-func newTally() *tally { return &tally{seen: map[float64]int{}, reasons: map[any]int{}} }
+func (u use) asProcessor() string { return "      processors:\n" + logProcessor(u[0], u[1:]...) }
 
-func (a *tally) take(tag string, chunk []byte) { a.add(Decode(tag, chunk)) }
-
-func (a *tally) add(results Results) *tally {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, r := range results {
-		fields := r.Fields()
-		members, joined := fields["recs"].([]any)
-		if !joined {
-			members, joined = fields["window"].([]any)
-		}
-		a.reasons[fields["reason"]]++
-		if !joined {
-			members = []any{fields}
-		}
-		for _, member := range members {
-			a.seen[member.(map[string]any)["n"].(float64)]++
-		}
-	}
-	return a
+// yamlInput is an item of inputs:, with options as "name: value".
+func yamlInput(name string, options ...string) string {
+	return "    - name: " + name + "\n      " + strings.Join(options, "\n      ") + "\n"
 }
 
-func (a *tally) distinct() int {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return len(a.seen)
+func tailInput(file string, options ...string) string {
+	return yamlInput("tail", append(options, "path: "+file, "parser: json", "read_from_head: on", "tag: "+file)...)
 }
 
-func (a *tally) wantEachOnce(t *testing.T, count int) {
-	t.Helper()
-	wantEqual(t, "distinct records", a.distinct(), count)
-	for n, times := range a.seen {
-		if times != 1 {
-			t.Fatalf("record %v arrived %d times", n, times)
-		}
-	}
+func listeningInput(name string, options ...string) string {
+	return yamlInput(name, append(options, "listen: 127.0.0.1", "port: ${PORT}")...)
 }
 
-const pausing = "the inputs that feed this filter pause"
+func httpOutput(c *Collector, match string) string {
+	return fmt.Sprintf("    - {name: http, match: '%s', host: 127.0.0.1, port: %d, format: msgpack, header_tag: Tag, retry_limit: no_limits}\n", match, c.Port())
+}
 
-func TestResultsWaitForAnOutputThatIsDownAndTheInputPauses(t *testing.T) {
-	p, got := newPipeline(t), newTally()
+// pipelineOf is a YAML configuration. service is further lines for that section, as "name: value".
+func pipelineOf(inputs, outputs string, service ...string) string {
+	return "service:\n  " + strings.Join(append(service, "flush: 0.2", "scheduler.base: 1", "scheduler.cap: 2"), "\n  ") +
+		"\nparsers:\n  - {name: json, format: json}\npipeline:\n  inputs:\n" + inputs + "  outputs:\n" + outputs
+}
+
+const lineSize = 500
+
+func jsonLines(first, last int) string {
+	return strings.Join(padded(first, last, 1, lineSize), "\n") + "\n"
+}
+
+func downCollector(t *testing.T) (*Collector, *tally) {
+	got := newTally()
 	collector := NewCollector(t, got.take)
 	collector.Down.Store(true)
-	p.Write("in.log", "")
-	p.Write("parsers.conf", "[PARSER]\n    Name json\n    Format json\n")
-	flb := p.Classic(Service+QuickRetries+"parsers_file parsers.conf", "[INPUT]\nname tail\ntag app\nparser json\npath in.log\nread_from_head on",
-		Filter("transaction", "group_by n", "timeout 3s", "end last true", "tag joined", "emitter_mem_buf_limit 1K", "stats_dir stats", "id t"),
-		collector.Output()).Start()
-	write := func(first, last int, rest string) {
-		file, err := os.OpenFile(p.Path("in.log"), os.O_APPEND|os.O_WRONLY, 0)
-		Must(t, err)
-		for n := first; n <= last; n++ {
-			fmt.Fprintf(file, `{"n":%d%s}`+"\n", n, rest)
-		}
-		Must(t, file.Close())
-	}
-	write(1, 100, `,"last":true`) // these fill the emitter
-	write(101, 250, "")           // and these time out behind it
-	flb.AwaitLog(pausing, 1)
-	write(251, 300, `,"last":true`)
-	Eventually(t, "the transactions that timed out wait", func() bool {
-		queued := column(t, p, "t.QUEUED")
-		return len(queued) > 0 && queued[len(queued)-1] == 150
-	})
-	wantEqual(t, "records read while paused", columnSum(t, p, "t.IN"), 250)
-
-	collector.Down.Store(false)
-	Eventually(t, "all arrive", func() bool { return got.distinct() == 300 })
-	flb.Stop()
-	got.wantEachOnce(t, 300)
-	wantEqual(t, "timed out", got.reasons["timeout"], 150)
-	wantLogged(t, flb, "the inputs resume")
+	return collector, got
 }
 
-// Pausing rewrite_tag's emitter pauses the inputs that feed it, and so the filter's own.
-func TestAPauseThatComesBackThroughRewriteTagEndsWithTheOutage(t *testing.T) {
-	p, got := newPipeline(t), newTally()
-	collector := NewCollector(t, func(tag string, chunk []byte) {
-		if tag == "joined" {
-			got.take(tag, chunk)
-		}
-	})
-	collector.Down.Store(true)
-	flb := p.Classic(Service+QuickRetries, ForwardInput,
-		Filter("transaction", "group_by n", "timeout 3s", "end n ^.?.$", "marker x", "tag joined", "emitter_mem_buf_limit 1K", "stats_dir stats", "id t"),
-		Filter("rewrite_tag", "match joined", "rule $_marker x copy true"), collector.Output()).Start()
-	p.Dial().SendJSON("app", numbered(1, 100)...)
-	flb.AwaitLog(pausing, 1)
-	Eventually(t, "the last transaction waits", func() bool { return slices.Contains(column(t, p, "t.QUEUED"), 1) })
-	collector.Down.Store(false)
-	Eventually(t, "all arrive", func() bool { return got.distinct() == 100 })
-	flb.AwaitLog("the inputs resume", 1)
+// awaitRetries waits until the outage has lasted long enough for an input to run away, if it can.
+func awaitRetries(t *testing.T, flb *Process, collector *Collector) {
+	flb.AwaitLog("paused (", 1)
+	refused, since := collector.Refused.Load(), time.Now()
+	Eventually(t, "the output has tried again", func() bool { return collector.Refused.Load() > refused && time.Since(since) > 2500*time.Millisecond })
 }
 
-func TestAHealthyOutputNeverPausesASenderAtFullRate(t *testing.T) {
-	p := newPipeline(t)
-	flb := p.Classic("[SERVICE]\nflush 1\ngrace 30", ForwardInput,
-		Filter("transaction", "group_by n", "max_records 5", "tag joined", "emitter_mem_buf_limit 100K", "stats_dir stats", "id t"),
-		Output("null")).Start()
-	client, sent := p.Dial(), 0
-	chunk := Chunk(time.Now(), numbered(1, 1000)...)
-	for start := time.Now(); time.Since(start) < 5*time.Second; sent += 1000 {
-		Must(t, client.Write("app", chunk)) // this fails once the connection is closed
-	}
-	client.Send("app", chunk)
-	flb.Stop()
-	wantEqual(t, "records in results", columnSum(t, p, "t.ABSORBED"), sent+1000)
-	wantEqual(t, "evictions", columnSum(t, p, "t.EVICTED"), 0)
-	wantEqual(t, "paused", strings.Contains(flb.Log(), pausing), false)
-}
-
-func TestWhatAnOutputDoesNotTakeByTheStop(t *testing.T) {
+func TestAnOutageStopsTailAtItsOwnLimit(t *testing.T) {
 	t.Parallel()
-	start := func(t *testing.T, service, options string) (*Pipeline, *Process, *Collector, *tally) {
-		p, got := newPipeline(t), newTally()
-		collector := NewCollector(t, got.take)
-		collector.Down.Store(true)
-		flb := p.Classic("[SERVICE]\nflush 0.2\ngrace 2\n"+QuickRetries+service, ForwardInput,
-			Filter("transaction", "group_by n", "tag joined", options), collector.Output()).Start()
-		p.Dial().SendJSON("app", numbered(1, 40)...)
-		return p, flb, collector, got
-	}
-	t.Run("is logged with its count", func(t *testing.T) {
-		_, flb, _, _ := start(t, "", "")
-		flb.Stop()
-		wantLogged(t, flb, "lost at exit", "up to 40 results")
-	})
-	t.Run("stays in Fluent Bit's storage", func(t *testing.T) {
-		p, flb, collector, got := start(t, "storage.path buffer", "")
-		flb.Stop()
-		wantEqual(t, "reports a loss", strings.Contains(flb.Log(), "lost at exit"), false)
-		collector.Down.Store(false)
-		flb = p.Start()
-		Eventually(t, "all arrive", func() bool { return got.distinct() == 40 })
-		flb.Stop()
-		got.wantEachOnce(t, 40)
-	})
-	t.Run("is saved if it was still waiting", func(t *testing.T) {
-		p, flb, collector, got := start(t, "", "store_file state\nend n ^[1-3]?[0-9]$\ntimeout 3s\nemitter_mem_buf_limit 1K")
-		flb.AwaitLog(pausing, 1)
-		time.Sleep(3 * time.Second) // record 40 times out behind the 39 in Fluent Bit's memory
-		flb.Stop()
-		wantLogged(t, flb, "up to 39 results")
-		collector.Down.Store(false)
-		p.Start()
-		Eventually(t, "it arrives", func() bool { return got.distinct() == 1 })
-	})
-}
-
-func TestLimitsCutResultsButLoseNothing(t *testing.T) {
-	inBothForms(t, func(t *testing.T, f form) {
-		const keys = 50_000
-		p, flb, client := startWith(t, f.section("transaction", "group_by k", "max_keys 1000", "max_records 100"))
-		for first := 1; first <= 250+keys; first += 250 {
-			var bodies []string
-			for n := first; n < first+250; n++ {
-				bodies = append(bodies, fmt.Sprintf(`{"n":%d,"k":%d}`, n, max(n, 250))) // the first 250 have one key
+	const records, limit = 40_000, 1_000_000
+	counted := func(u use) use { return u.with("id: w", "stats_dir: stats") }
+	second := strings.TrimPrefix(joining.asFilter(), "  filters:\n")
+	for name, c := range map[string]struct{ threaded, weir string }{
+		"transaction":           {"false", counted(joining).with("store_file: state").asFilter()},
+		"prefix":                {"false", counted(prefixing).asFilter()},
+		"threaded":              {"true", counted(prefixing).asFilter()},
+		"threaded, two filters": {"true", counted(prefixing).asFilter() + second},
+		"processor":             {"false", counted(joining).asProcessor()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPipeline(t)
+			collector, got := downCollector(t)
+			p.Write("in.log", jsonLines(1, records))
+			input := tailInput("in.log", "db: tail.db", fmt.Sprint("mem_buf_limit: ", limit), "threaded: "+c.threaded)
+			flb := p.YAML(pipelineOf(input+c.weir, httpOutput(collector, "*"), "storage.path: buffer")).Start()
+			awaitRetries(t, flb, collector)
+			if read := columnSum(t, p, "w.IN") * lineSize; read == 0 || read > 3*limit {
+				t.Errorf("%d bytes were read past a limit of %d", read, limit)
 			}
-			client.SendJSON("app", bodies...)
-		}
-		flb.Stop()
-		got := newTally().add(f.results(t, p))
-		got.wantEachOnce(t, 250+keys)
-		wantEqual(t, "cut at max_records", got.reasons["max_records"], 2)
-		wantEqual(t, "evicted", got.reasons["evicted"], 1+keys-1000)
-	})
+			if onDisk := sizeOf(t, p.Path("buffer")); onDisk > 5*limit {
+				t.Errorf("an input in memory left %d bytes on disk", onDisk)
+			}
+			collector.Down.Store(false)
+			Eventually(t, "all arrive", func() bool { return got.distinct() == records })
+			flb.Stop()
+			got.wantEachOnce(t, records)
+		})
+	}
 }
 
-func TestAFrozenProcessPausesNoSenderWhenItWakes(t *testing.T) {
+func sizeOf(t *testing.T, folder string) (size int64) {
+	Must(t, filepath.Walk(folder, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			size += info.Size()
+		}
+		return nil // a file may go meanwhile
+	}))
+	return size
+}
+
+func TestAPausedInputHoldsUpNoOther(t *testing.T) {
 	p := newPipeline(t)
-	flb := p.Classic("[SERVICE]\nflush 1\ngrace 30", ForwardInput,
-		Filter("sampling", "interval 1", "add_prefix out", "emitter_mem_buf_limit 1K"), FileOutput).Start()
-	client, sent := p.Dial(), 0
-	send := func() {
-		Must(t, client.Write("app", Chunk(time.Now(), numbered(sent+1, sent+100)...)))
-		sent += 100
+	dead, _ := downCollector(t)
+	healthy, got := downCollector(t)
+	healthy.Down.Store(false)
+	p.Write("in.log", jsonLines(1, 5000))
+	flb := p.YAML(pipelineOf(tailInput("in.log", "mem_buf_limit: 100K")+listeningInput("forward")+prefixing.asFilter(),
+		httpOutput(dead, "out.in.log")+httpOutput(healthy, "out.app"))).Start()
+	flb.AwaitLog("tail.0 paused", 1)
+	p.Dial().SendJSON("app", numbered(1, 100)...)
+	Eventually(t, "the other input's results arrive", func() bool { return got.distinct() == 100 })
+}
+
+// stream sends numbered records for some seconds without acknowledgements, so a pause would lose some.
+func stream(t *testing.T, p *Pipeline, input string) (sent int) {
+	client := p.Dial()
+	conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", p.Port))
+	Must(t, err)
+	t.Cleanup(func() { conn.Close() })
+	for range 80 {
+		if input == "forward" {
+			err = client.Write("app", Chunk(time.Now(), padded(sent+1, sent+50, 1, lineSize)...))
+		} else {
+			_, err = conn.Write([]byte(jsonLines(sent+1, sent+50)))
+		}
+		Must(t, err)
+		sent += 50
 		time.Sleep(50 * time.Millisecond)
 	}
-	for len(p.Output()) == 0 {
-		send()
+	return sent
+}
+
+func TestAnInputWithoutALimitIsNeverPaused(t *testing.T) {
+	t.Parallel()
+	for _, input := range []string{"tcp", "forward"} {
+		for _, other := range []string{"dead", "slow"} {
+			t.Run(input+" beside a "+other+" output", func(t *testing.T) {
+				p, got := newPipeline(t), newTally()
+				healthy, second := NewCollector(t, got.take), NewCollector(t, func(string, []byte) { time.Sleep(500 * time.Millisecond) })
+				second.Down.Store(other == "dead")
+				flb := p.YAML(pipelineOf(listeningInput(input)+joining.with("emitter_mem_buf_limit: 10K").asFilter(),
+					httpOutput(healthy, "*")+httpOutput(second, "*"))).Start()
+				sent := stream(t, p, input)
+				Eventually(t, "all arrive", func() bool { return got.distinct() == sent })
+				got.wantEachOnce(t, sent)
+				wantEqual(t, "paused", strings.Contains(flb.Log(), "pausing"), false)
+			})
+		}
 	}
-	send() // a backlog, just after a flush
-	send()
-	flb.Freeze()
-	time.Sleep(3500 * time.Millisecond)
-	flb.Signal(syscall.SIGCONT)
-	for range 10 {
-		send()
+}
+
+func TestABurstPausesNoInputWhoseOutputIsHealthy(t *testing.T) {
+	p, got := newPipeline(t), newTally()
+	collector := NewCollector(t, got.take)
+	// One marker closes eight times what the input may buffer.
+	flb := p.YAML(pipelineOf(listeningInput("forward", "mem_buf_limit: 1M")+use{"transaction", "group_by: n", "timeout: document", "tag: joined"}.asFilter(),
+		httpOutput(collector, "joined"))).Start()
+	const records = 16_000
+	client := p.Dial()
+	for n := 0; n < records; n += 100 {
+		client.SendJSON("app", padded(n+1, n+100, 1, lineSize)...)
 	}
-	client.Send("app", Chunk(time.Now(), numbered(sent+1, sent+1)...))
-	flb.Stop()
-	newTally().add(p.Output()).wantEachOnce(t, sent+1)
-	wantEqual(t, "paused", strings.Contains(flb.Log(), pausing), false)
+	client.SendJSON("app", `{"_end_of_document":true}`)
+	Eventually(t, "all arrive", func() bool { return got.distinct() == records })
+	wantEqual(t, "paused", strings.Contains(flb.Log(), "pausing"), false)
+}
+
+func TestResultsCountTowardTheRateGate(t *testing.T) {
+	p := newPipeline(t)
+	needVersion(t, p, "5.1")
+	const records = 6000
+	collector, got := downCollector(t)
+	p.Write("in.log", jsonLines(1, records))
+	input := tailInput("in.log", "rate_gate: on", "rate_gate.max_records: 2500", "rate_gate.backpressure: off")
+	flb := p.YAML(pipelineOf(input+prefixing.with("emitter_mem_buf_limit: 10K").asFilter(), httpOutput(collector, "*"))).Start()
+	awaitRetries(t, flb, collector)
+	collector.Down.Store(false)
+	Eventually(t, "all arrive", func() bool { return got.distinct() == records })
+	got.wantEachOnce(t, records)
+}
+
+func needVersion(t *testing.T, p *Pipeline, least string) {
+	if p.Version() < least {
+		t.Skip("SKIPPED: this needs Fluent Bit " + least)
+	}
 }

@@ -81,3 +81,22 @@ func TestTheCountsOfManyTagsFitADefaultForwardReceiver(t *testing.T) {
 		wantEqual[any](t, "a tag's count", counts[pod(n)+"_below_1_count"], 1.0)
 	}
 }
+
+func TestLimitsCutResultsButLoseNothing(t *testing.T) {
+	inBothForms(t, func(t *testing.T, f form) {
+		const keys = 50_000
+		p, flb, client := startWith(t, f.section("transaction", "group_by k", "max_keys 1000", "max_records 100"))
+		for first := 1; first <= 250+keys; first += 250 {
+			var bodies []string
+			for n := first; n < first+250; n++ {
+				bodies = append(bodies, fmt.Sprintf(`{"n":%d,"k":%d}`, n, max(n, 250))) // the first 250 have one key
+			}
+			client.SendJSON("app", bodies...)
+		}
+		flb.Stop()
+		got := newTally().add(f.results(t, p))
+		got.wantEachOnce(t, 250+keys)
+		wantEqual(t, "cut at max_records", got.reasons["max_records"], 2)
+		wantEqual(t, "evicted", got.reasons["evicted"], 1+keys-1000)
+	})
+}

@@ -13,6 +13,9 @@ typedef struct {
 
 #define WEIR_LOGS 1 /* FLB_FILTER_LOGS */
 
+/* One Weir filter knows another by the start of its description. */
+#define WEIR_DESCRIPTION "See: weir help "
+
 /*
  * Fluent Bit loads flb-filter_NAME.so by its symbol filter_NAME_plugin.
  * The callbacks are exported by callbacks.go.
@@ -20,7 +23,7 @@ typedef struct {
 #define WEIR_FILTER(NAME)                                                               \
     void weirCheck(), weirInit(), weirFilter(), weirExit();                             \
     weir_filter_plugin filter_##NAME##_plugin = {                                       \
-        .event_type = WEIR_LOGS, .name = #NAME, .description = "See: weir help " #NAME, \
+        .event_type = WEIR_LOGS, .name = #NAME, .description = WEIR_DESCRIPTION #NAME,  \
         .pre_run = weirCheck, .init = weirInit, .filter = weirFilter, .exit = weirExit, \
     };
 

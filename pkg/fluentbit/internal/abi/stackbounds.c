@@ -2,7 +2,7 @@
  * Go asks glibc for the thread's stack at every call that comes from outside
  * it, as each from a coroutine does. That takes system calls, which would cost
  * more than filtering a small chunk. The answer never changes, so the linker
- * sends the question here (see register.go), and each thread asks only once.
+ * sends the question here (see abi.go), and each thread asks only once.
  */
 #include <pthread.h>
 

@@ -1,0 +1,197 @@
+package fluentbit
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"weir/pkg/fluentbit/internal/abi"
+	"weir/pkg/runner"
+)
+
+const filesystem = "filesystem"
+
+// delivery runs a filter's ticks on the engine's thread, in which what cannot stay in a chunk is handed to the courier.
+type delivery struct {
+	site      *abi.Site
+	maxMemory int
+	runner    *runner.Runner
+	exporter  *exporter
+	log       *logger
+
+	private *abi.PrivateInput
+	timer   *timer
+	courier courier[abi.Input]
+	// watching is true if an input can be paused, which the host does without telling anyone.
+	watching bool
+	met      bool // the pipeline has started, and its emitters have been found
+	stop     stopState
+	stopping atomic.Bool // a processor reads it on its input's thread
+}
+
+const (
+	// pausedTick is how often a paused input is looked at, and failedTick how soon a failed append is tried again.
+	pausedTick = 20 * time.Millisecond
+	failedTick = 250 * time.Millisecond
+)
+
+func startDelivery(f *filter) (d *delivery, err error) {
+	d = &delivery{site: f.site, maxMemory: f.request.MaxMemory(), runner: f.runner, exporter: f.exporter, log: f.log}
+	d.timer, err = newTimer()
+	if err != nil {
+		return nil, err
+	}
+	storage := "memory"
+	if f.plan.StoragePath != "" {
+		storage = filesystem
+	}
+	d.private, err = f.site.NewPrivateInput("emitter_for_"+f.plan.ID, cmp.Or(f.plan.QueueStorage, storage), d.timer.fd, d)
+	if err != nil {
+		return nil, errors.Join(err, d.timer.close())
+	}
+	d.courier = courier[abi.Input]{appender: d.private, flush: f.site.Engine.Flush, report: f.runner.Report, window: f.plan.QueueLimit}
+	d.courier.own = d.courier.newFeeder(d.private.Input, reach{})
+	if f.site.Filter.IsProcessor() {
+		d.addFeeder(f.site.Owner).Spill = d.resubmit
+	}
+	d.timer.fireWithin(0)
+	return d, nil
+}
+
+// addFeeder works out which results can go back to an input. Its routes would keep a filter's new
+// tags from the outputs that match them, but a processor's results are the input's own records.
+func (d *delivery) addFeeder(in abi.Input) *feeder[abi.Input] {
+	routed, conditional := in.Routes()
+	to := reach{routed: routed, ownTags: abi.CanReturn(in)}
+	if d.site.Filter.IsProcessor() {
+		to.newTags, to.splits = to.ownTags, len(conditional) > 0
+	} else {
+		to.newTags, to.ownTags = to.ownTags && !routed, to.ownTags && len(conditional) == 0
+	}
+	f := d.courier.newFeeder(in, to)
+	d.courier.feeders = append(d.courier.feeders, f)
+	d.watching = d.watching || in.CanPause()
+	return f
+}
+
+// meetPipeline looks at what did not exist yet when the filter started.
+func (d *delivery) meetPipeline() {
+	d.met = true
+	filters := d.site.Engine.Filters()
+	names := emitterNames(describeFilters(filters[slices.Index(filters, d.site.Filter)+1:]))
+	own := describeFilters([]abi.Filter{d.site.Filter})[0]
+	for _, in := range d.site.Engine.Inputs() {
+		if in.IsEmitter() && slices.Contains(names, in.Name()) {
+			d.courier.emitters = append(d.courier.emitters, in)
+		}
+		// Restored results need such an input before it has fed anything.
+		if routed, _ := in.Routes(); routed && len(d.courier.feeders) == 0 && own.matches(cmp.Or(in.Tag(), anyTag)) {
+			d.addFeeder(in)
+		}
+	}
+}
+
+// filter takes a chunk on the engine's thread. What has another tag waits for the tick, a moment later.
+func (d *delivery) filter(source abi.Input, tag, chunk []byte, replace func([]byte)) {
+	f := d.courier.find(source)
+	if f == nil {
+		f = d.addFeeder(source)
+	}
+	wait := d.runner.ProcessFrom(&f.Source, tag, chunk, replace)
+	if d.stopping.Load() {
+		// The engine may end before the next tick, unless it sees the results pending.
+		_ = d.runner.Deliver(d.courier.spill) // the tick tries again, and reports a failure
+	}
+	d.tickAfterChunk(wait)
+}
+
+// process takes a chunk as a processor, on its input's thread. The host runs processors before it asks whether
+// the input has room. So a chunk that it is about to refuse is left alone, and its sender learns of that as usual.
+func (d *delivery) process(tag, chunk []byte, replace func([]byte)) {
+	f := d.courier.feeders[0]
+	if !f.input.Threaded() && f.input.Paused() {
+		return
+	}
+	if _, full := d.runner.Backlog(); full && f.input.Threaded() && errors.Is(d.runner.Deliver(d.resubmit), abi.ErrRefused) {
+		return // the input's queue is full too
+	}
+	d.tickAfterChunk(d.runner.ProcessFrom(&f.Source, tag, chunk, replace))
+}
+
+// resubmit is a processor's spill.
+func (d *delivery) resubmit(batch *runner.Batch) error {
+	owner := d.site.Owner
+	if !batch.Urgent || batch.NewChunk && batch.Records == 0 || !owner.Threaded() && owner.Paused() {
+		return runner.ErrLater
+	}
+	return d.private.Resubmit(abi.Entries{Tag: batch.Tag, Chunk: batch.Chunk(), Records: batch.Records})
+}
+
+func (d *delivery) tickAfterChunk(wait time.Duration) {
+	if d.watching || d.stopping.Load() {
+		wait = 0 // this chunk may be the one that pauses its input
+	}
+	d.timer.fireWithin(wait)
+}
+
+// Tick is called when the timer fires.
+func (d *delivery) Tick() {
+	d.timer.fired()
+	defer d.log.flush()
+	if d.stopping.Load() {
+		d.continueStop()
+		return
+	}
+	if !d.met {
+		d.meetPipeline()
+	}
+	now := time.Now()
+	d.beginRound(now)
+	d.notePauses()
+	wait, err := d.runner.Tick(d.courier.send)
+	paused := d.notePauses()
+	switch {
+	case paused:
+		wait = min(wait, pausedTick)
+	case errors.Is(err, runner.ErrLater):
+		wait = 0
+	case err != nil:
+		d.runner.Report("results wait, because Fluent Bit did not take them", err)
+		wait = failedTick
+	}
+	if d.exporter.isStale(now) {
+		d.exporter.update(d.runner.Totals())
+	}
+	d.timer.fireWithin(wait)
+}
+
+func (d *delivery) beginRound(now time.Time) {
+	d.courier.beginRound(now)
+	if d.site.Filter.IsProcessor() && d.site.Owner.Threaded() {
+		if waiting, _ := d.runner.Backlog(); waiting > 0 {
+			d.site.Engine.DrainThreadedInputs() // so that results do not overtake earlier records
+		}
+	}
+}
+
+// notePauses tells the runner which inputs are paused, and reports whether any is.
+func (d *delivery) notePauses() (any bool) {
+	for _, f := range d.courier.feeders {
+		paused := d.courier.paused(f)
+		if paused != f.paused {
+			f.paused = paused
+			d.runner.SetPaused(&f.Source, paused)
+		}
+		any = any || paused
+	}
+	return any
+}
+
+func (d *delivery) close() {
+	d.private.Close()
+	if err := d.timer.close(); err != nil {
+		d.log.log(runner.Warning, err.Error())
+	}
+}

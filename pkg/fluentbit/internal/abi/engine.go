@@ -1,0 +1,94 @@
+package abi
+
+// #include "host.h"
+import "C"
+
+import "unsafe"
+
+// Engine is a Fluent Bit pipeline whose version and layout have been checked.
+type Engine struct {
+	Version string
+	// Newer is true for a later minor release than Weir knows.
+	Newer bool
+
+	config  *C.weir_config
+	state   *C.weir_engine_state
+	storage *C.weir_storage_state
+	size    uintptr      // of struct flb_config, at least
+	filters *C.weir_link // only for a filter's engine
+}
+
+func openEngine(config *C.weir_config) (e *Engine, err error) {
+	if missing := C.weir_missing_symbol(); missing != nil {
+		return nil, Unsupported("this Fluent Bit does not export " + C.GoString(missing))
+	}
+	e = &Engine{config: config}
+	e.Version, e.Newer, err = checkVersion(buildInfo(config))
+	if err == nil {
+		err = e.locateFields()
+	}
+	if err == nil {
+		err = e.probe()
+	}
+	return e, err
+}
+
+// buildInfo returns the host's own metrics as text. They are the one place where it exports its version.
+func buildInfo(config *C.weir_config) string {
+	cmt := C.cmt_create()
+	defer C.cmt_destroy(cmt)
+	C.flb_metrics_fluentbit_add(config, cmt)
+	text := C.cmt_encode_text_create(cmt)
+	defer C.cmt_encode_text_destroy(text)
+	return C.GoString(text)
+}
+
+// StoragePath returns the service's storage.path, or "".
+func (e *Engine) StoragePath() string { return C.GoString(e.storage.path) }
+
+// Stopping reports whether a stop or a reload has begun.
+func (e *Engine) Stopping() bool { return e.state.is_shutting_down != 0 }
+
+// Flush gives every input's chunks to the outputs now, and so ends them. It must not be called from a filter.
+func (e *Engine) Flush() { C.flb_engine_flush(e.config, nil) }
+
+// DrainThreadedInputs runs what threaded inputs have queued through the filters.
+func (e *Engine) DrainThreadedInputs() { C.flb_input_chunk_ring_buffer_collector(e.config, nil) }
+
+// Inputs returns the pipeline's inputs, in order.
+func (e *Engine) Inputs() (inputs []Input) {
+	for id := C.int(0); ; id++ {
+		input := C.flb_input_get_instance(e.config, id)
+		if input == nil {
+			return inputs
+		}
+		inputs = append(inputs, Input{input})
+	}
+}
+
+// Filters returns the filters under filters:, in order.
+func (e *Engine) Filters() (filters []Filter) {
+	for filter := range items[C.weir_filter](e.filters, unsafe.Offsetof(C.weir_filter{}.link)) {
+		filters = append(filters, Filter{filter})
+	}
+	return filters
+}
+
+// ConnectRoutes makes Input.Routes tell the truth. The host would do it only after the filters have
+// started, and does no harm by doing it again.
+func (e *Engine) ConnectRoutes() {
+	if C.weir_has_flb_router_apply_config() != 0 {
+		C.flb_router_apply_config(e.config)
+	}
+}
+
+// matchLoneOutput lets a lone output go without a Match, as the host does if it also has only one input.
+func (e *Engine) matchLoneOutput() {
+	output := C.flb_output_get_instance(e.config, 0)
+	if output == nil || C.flb_output_get_instance(e.config, 1) != nil || len(e.Inputs()) != 1 || layout.match == 0 {
+		return
+	}
+	if match := at[[2]uintptr](output, layout.match); match[0] == 0 && match[1] == 0 { // Match and Match_Regex
+		setOutput(output, "match", "*")
+	}
+}

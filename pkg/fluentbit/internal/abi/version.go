@@ -1,0 +1,45 @@
+package abi
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+)
+
+// The releases whose internals have been compared with host.h. Before 3.2.3, an input lacks a field.
+var (
+	oldestKnown = []int{3, 2, 3}
+	newestKnown = []int{5, 1}
+)
+
+// KnownVersions names them.
+const KnownVersions = "3.2.3 to 5.1"
+
+var versionLabel = regexp.MustCompile(`version="((\d+)\.(\d+)\.(\d+)[^"]*)"`)
+
+// checkVersion returns the host's version, and whether that is a later minor release than is known.
+func checkVersion(buildInfo string) (version string, newer bool, err error) {
+	found := versionLabel.FindStringSubmatch(buildInfo)
+	if found == nil {
+		return "", false, Unsupported("this Fluent Bit does not tell its version")
+	}
+	var parts []int
+	for _, digits := range found[2:] {
+		part, _ := strconv.Atoi(digits) // one that is too large is read as the largest
+		parts = append(parts, part)
+	}
+	if slices.Compare(parts, oldestKnown) < 0 || parts[0] > newestKnown[0] {
+		return "", false, Unsupported(fmt.Sprintf("the filter form knows Fluent Bit %s, and this is %s", KnownVersions, found[1]))
+	}
+	return found[1], slices.Compare(parts[:2], newestKnown) > 0, nil
+}
+
+// Unsupported is the error for a host whose internals Weir does not know.
+type Unsupported string
+
+func (u Unsupported) Error() string { return string(u) }
+
+func wrongLayout(what string) error {
+	return Unsupported("this Fluent Bit lays out " + what + " differently from the official builds")
+}

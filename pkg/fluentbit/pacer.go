@@ -1,0 +1,79 @@
+package fluentbit
+
+import "time"
+
+const (
+	// mostChunks is how many chunks a burst may have outstanding. With about 16,000 in one flush,
+	// the engine and an output's worker block on each other's pipes for good.
+	mostChunks = 1024
+	// mostChunksOnDisk keeps a burst within the 128 chunks that Fluent Bit maps by default.
+	mostChunksOnDisk = 48
+	// patience is how long outputs may take nothing before a burst stops waiting for them.
+	patience     = time.Second
+	stopPatience = 100 * time.Millisecond
+)
+
+// pacer spreads a burst of results over the time that the outputs need for it, so that it neither
+// fills the host's memory nor pauses an input whose outputs are healthy. It is no back-pressure: when
+// the outputs take nothing, the burst goes on by one window at a time, and the host decides what then.
+type pacer struct {
+	window, chunkWindow int
+	// limit is the input's Mem_Buf_Limit, or 0.
+	limit    int
+	patience time.Duration
+
+	backlog, outstanding amount // the input's, and the part of it that a burst has added
+	waitingSince         time.Time
+	stalled              bool
+}
+
+type amount struct{ bytes, chunks int }
+
+// observe takes the input's backlog, before a round of appends.
+func (p *pacer) observe(now time.Time, backlog amount) {
+	taken := amount{max(0, p.backlog.bytes-backlog.bytes), max(0, p.backlog.chunks-backlog.chunks)}
+	p.outstanding.bytes = max(0, min(p.outstanding.bytes-taken.bytes, backlog.bytes))
+	p.outstanding.chunks = max(0, min(p.outstanding.chunks-taken.chunks, backlog.chunks))
+	p.backlog = backlog
+	switch {
+	case p.waitingSince.IsZero():
+		p.stalled = p.stalled && taken.bytes == 0
+	case taken.bytes > 0:
+		p.waitingSince, p.stalled = now, false
+	case now.Sub(p.waitingSince) >= p.patience:
+		p.stopWaiting()
+	}
+}
+
+// stopWaiting opens one more window, whatever the outputs have taken.
+func (p *pacer) stopWaiting() {
+	p.outstanding, p.waitingSince, p.stalled = amount{}, time.Time{}, true
+}
+
+// admits reports whether a batch may be appended now. An urgent one stands for input that the host
+// would have had anyway, so only the number of chunks can keep it back.
+func (p *pacer) admits(now time.Time, urgent bool) bool {
+	chunkWindow := p.chunkWindow
+	if p.stalled || urgent {
+		chunkWindow = mostChunks
+	}
+	nearLimit := p.limit > 0 && p.backlog.bytes >= p.limit/2 && !p.stalled
+	if p.outstanding.chunks < chunkWindow && (urgent || p.outstanding.bytes < p.window && !nearLimit) {
+		p.waitingSince = time.Time{}
+		return true
+	}
+	if p.waitingSince.IsZero() {
+		p.waitingSince = now
+	}
+	return false
+}
+
+// sent notes an append, which may have begun a chunk.
+func (p *pacer) sent(bytes int, urgent bool) {
+	p.backlog.bytes += bytes
+	p.backlog.chunks++
+	p.outstanding.chunks++
+	if !urgent {
+		p.outstanding.bytes += bytes
+	}
+}
