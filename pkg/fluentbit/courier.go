@@ -14,6 +14,7 @@ type input interface {
 	Limit() int
 	Durable() bool
 	Backlog() (bytes, chunks int)
+	Tasks() (inFlight, retrying int)
 	ReviewLimits()
 }
 
@@ -202,10 +203,11 @@ func (c *courier[I]) admits(f *feeder[I], batch *runner.Batch) bool {
 	if f.round != c.round {
 		f.round = c.round
 		bytes, chunks := f.input.Backlog()
-		f.pacer.observe(c.now, amount{bytes, chunks})
+		inFlight, _ := f.input.Tasks()
+		f.pacer.observe(c.now, amount{bytes, chunks}, inFlight)
 	}
 	c.unflushed = c.unflushed || f.pacer.waitingSince.IsZero()
-	return (batch.Urgent || c.emittersHaveRoom(len(batch.Chunk()))) && f.pacer.admits(c.now, batch.Urgent)
+	return (batch.Urgent || c.emittersHaveRoom(len(batch.Chunk()))) && f.pacer.admits(c.now, len(batch.Chunk()), batch.Urgent)
 }
 
 func (c *courier[I]) emittersHaveRoom(size int) bool {

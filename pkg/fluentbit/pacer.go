@@ -6,6 +6,8 @@ const (
 	// mostChunks is how many chunks a burst may have outstanding. With about 16,000 in one flush,
 	// the engine and an output's worker block on each other's pipes for good.
 	mostChunks = 1024
+	// mostInFlight is the same bound for outputs that take nothing and fail nothing, which is no reason to go past it.
+	mostInFlight = 4096
 	// mostChunksOnDisk keeps a burst within the 128 chunks that Fluent Bit maps by default.
 	mostChunksOnDisk = 48
 	// patience is how long outputs may take nothing before a burst stops waiting for them.
@@ -14,8 +16,8 @@ const (
 )
 
 // pacer spreads a burst of results over the time that the outputs need for it, so that it neither
-// fills the host's memory nor pauses an input whose outputs are healthy. It is no back-pressure: when
-// the outputs take nothing, the burst goes on by one window at a time, and the host decides what then.
+// fills the host's memory nor pauses its input. It is no back-pressure: input that arrives pushes out as
+// much as it brings, and when one output takes nothing, the burst goes on for the others, a window at a time.
 type pacer struct {
 	window, chunkWindow int
 	// limit is the input's Mem_Buf_Limit, or 0.
@@ -23,6 +25,7 @@ type pacer struct {
 	patience time.Duration
 
 	backlog, outstanding amount // the input's, and the part of it that a burst has added
+	inFlight             int    // chunks that outputs are working on, or will be at the next flush
 	waitingSince         time.Time
 	stalled              bool
 }
@@ -30,11 +33,11 @@ type pacer struct {
 type amount struct{ bytes, chunks int }
 
 // observe takes the input's backlog, before a round of appends.
-func (p *pacer) observe(now time.Time, backlog amount) {
+func (p *pacer) observe(now time.Time, backlog amount, inFlight int) {
 	taken := amount{max(0, p.backlog.bytes-backlog.bytes), max(0, p.backlog.chunks-backlog.chunks)}
 	p.outstanding.bytes = max(0, min(p.outstanding.bytes-taken.bytes, backlog.bytes))
 	p.outstanding.chunks = max(0, min(p.outstanding.chunks-taken.chunks, backlog.chunks))
-	p.backlog = backlog
+	p.backlog, p.inFlight = backlog, inFlight
 	switch {
 	case p.waitingSince.IsZero():
 		p.stalled = p.stalled && taken.bytes == 0
@@ -52,13 +55,13 @@ func (p *pacer) stopWaiting() {
 
 // admits reports whether a batch may be appended now. An urgent one stands for input that the host
 // would have had anyway, so only the number of chunks can keep it back.
-func (p *pacer) admits(now time.Time, urgent bool) bool {
+func (p *pacer) admits(now time.Time, size int, urgent bool) bool {
 	chunkWindow := p.chunkWindow
 	if p.stalled || urgent {
 		chunkWindow = mostChunks
 	}
-	nearLimit := p.limit > 0 && p.backlog.bytes >= p.limit/2 && !p.stalled
-	if p.outstanding.chunks < chunkWindow && (urgent || p.outstanding.bytes < p.window && !nearLimit) {
+	hasChunks := p.outstanding.chunks < chunkWindow && p.inFlight < mostInFlight
+	if hasChunks && (urgent || p.outstanding.bytes < p.window && p.staysUnderLimit(size)) {
 		p.waitingSince = time.Time{}
 		return true
 	}
@@ -68,11 +71,21 @@ func (p *pacer) admits(now time.Time, urgent bool) bool {
 	return false
 }
 
+// staysUnderLimit leaves room for the input's own records: half of the limit while waiting helps, and then an eighth.
+func (p *pacer) staysUnderLimit(size int) bool {
+	room := p.limit / 2
+	if p.stalled {
+		room = p.limit - p.limit/8
+	}
+	return p.limit == 0 || p.backlog.bytes == 0 || p.backlog.bytes+size <= room
+}
+
 // sent notes an append, which may have begun a chunk.
 func (p *pacer) sent(bytes int, urgent bool) {
 	p.backlog.bytes += bytes
 	p.backlog.chunks++
 	p.outstanding.chunks++
+	p.inFlight++
 	if !urgent {
 		p.outstanding.bytes += bytes
 	}

@@ -83,7 +83,7 @@ func (d *delivery) keepEmittersRunning() {
 func (d *delivery) Leave() {
 	released := d.runner.Totals().Out - d.stop.outBefore
 	for _, f := range append(d.courier.feeders, d.courier.own) {
-		if f.usedAtStop && !f.Durable && f.input.Retrying() {
+		if _, retrying := f.input.Tasks(); f.usedAtStop && !f.Durable && retrying > 0 {
 			d.log.log(runner.Error, fmt.Sprintf("lost at exit, since an output did not take them in the grace period: "+
 				"up to %d results of the stop; a storage.path would have kept them", released))
 			return

@@ -48,6 +48,3 @@ const QuickRetries = "scheduler.base 1\nscheduler.cap 2\n"
 func (c *Collector) Output() string {
 	return Output("http", "host 127.0.0.1", fmt.Sprint("port ", c.port), "format msgpack", "header_tag Tag", "retry_limit no_limits")
 }
-
-// Port returns the collector's loopback port.
-func (c *Collector) Port() int { return c.port }

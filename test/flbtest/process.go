@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -34,11 +33,19 @@ func Binary(t testing.TB) string {
 	return path
 }
 
+// root is found before any test can change the working directory, which starts inside the repository.
+var root = func() string {
+	folder, _ := os.Getwd() // without it, nothing is found
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			break
+		}
+	}
+	return folder
+}()
+
 // Root returns the top of the repository.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+func Root() string { return root }
 
 var build = sync.OnceValues(func() (string, error) {
 	if folder := os.Getenv("WEIR_BUILD"); folder != "" {

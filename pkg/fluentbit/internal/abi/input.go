@@ -84,14 +84,16 @@ func (in Input) Backlog() (bytes, chunks int) {
 	return int(C.flb_input_chunk_total_size(in.c)), chunks
 }
 
-// Retrying reports whether an output has failed to take one of the input's chunks, and has yet to try again.
-func (in Input) Retrying() bool {
+// Tasks returns how many of the input's chunks the outputs have for the first time, and how many an output has failed to take.
+func (in Input) Tasks() (inFlight, retrying int) {
 	for task := range items[C.weir_task](&in.buffer().tasks, unsafe.Offsetof(C.weir_task{}.link)) {
-		if !isEmpty(&task.retries) {
-			return true
+		if isEmpty(&task.retries) {
+			inFlight++
+		} else {
+			retrying++
 		}
 	}
-	return false
+	return inFlight, retrying
 }
 
 // Routes returns whether the input has routes of its own, and the names of those that the host
