@@ -102,6 +102,7 @@ func (r *Runner) releaseAndDeliver(send Send) error {
 	if r.phase == draining {
 		step = r.drainOne
 	}
+	r.commit() // confirms the last chunk's results, so that a crash does not repeat both them and this release
 	for {
 		r.readClock()
 		r.lap()
