@@ -10,7 +10,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN make install DESTDIR=/staged && go build -trimpath -o /usr/local/bin/loggen ./cmd/loggen
+RUN make install DESTDIR=/staged && cp build/loggen /usr/local/bin/
 
 # The demo's traffic generator.
 FROM build AS traffic

@@ -38,19 +38,30 @@ x-aggregator: &aggregator
 services:
   fluent-bit:
     <<: *fluent-bit
-    # The results also go to a file, since the console's log is removed with the container.
-    command: >-
-      --http -c /usr/local/share/weir/conf/fluent-bit.conf
-      -o file -m * -p file=stats/results.jsonl -p format=plain
+    command: --http -c /usr/local/share/weir/conf/demo.conf
     ports: ["127.0.0.1:${WEIR_METRICS_PORT:-2020}:2020"]
     volumes:
       - ../conf/fluent-bit.conf:/usr/local/share/weir/conf/fluent-bit.conf:ro
+      - ./demo.conf:/usr/local/share/weir/conf/demo.conf:ro
       - data:/data
       - ./stats:/data/stats
+
+  prometheus:
+    image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
+    command: --config.file=/etc/prometheus/prometheus.yml --storage.tsdb.path=/prometheus --storage.tsdb.retention.time=1d --log.level=warn
+    ports: ["127.0.0.1:${WEIR_PROMETHEUS_PORT:-9090}:9090"]
+    volumes: ["./prometheus.yml:/etc/prometheus/prometheus.yml:ro", "prometheus:/prometheus"]
 
   traffic:
     <<: *traffic
     command: ["1"]
+    environment:
+      GUIDE: |
+        The shop is writing its log. Each result starts with "about", which says what it is.
+          Prometheus:  http://127.0.0.1:${WEIR_PROMETHEUS_PORT:-9090}  Try: sum by (route) (rate(shop_requests_total[1m]))
+          The report:  docker compose -f docker/docker-compose.yml exec fluent-bit weir report stats --html stats/report.html
+                       Then open docker/stats/report.html.
+          The results: docker/stats/results.jsonl
     depends_on: [fluent-bit]
     volumes: ["data:/nodes/1", "./stats:/stats", "./Dockerfile:/owned-by-user:ro"]
 
@@ -87,6 +98,7 @@ networks:
 
 volumes:
   data:
+  prometheus:
   agent-1:
   agent-2:
   aggregator-1:

@@ -1,11 +1,16 @@
 #!/bin/sh
 # Writes a web shop's log until SIGTERM, dealing its lines in turn to
 # /nodes/1/app.jsonl, /nodes/2/app.jsonl and so on.
+# It prints $GUIDE at the start and then once a minute, since the results scroll it away.
 # Usage: traffic.sh NODES
 set -eu
 
 # Docker makes a missing folder as root, which would keep the user from removing the statistics.
 chown --reference=/owned-by-user /stats
+
+if [ -n "${GUIDE:-}" ]; then
+	while printf '\n%s\n' "$GUIDE"; do sleep 60; done &
+fi
 
 pipe=$(mktemp -u)
 mkfifo "$pipe"

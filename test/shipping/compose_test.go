@@ -17,7 +17,8 @@ import (
 type project struct {
 	root, name string
 	program    []string
-	port       int
+	// The host ports of Fluent Bit's own metrics, and of Prometheus.
+	port, prometheusPort int
 	// owner is the user who has the copy, and never root.
 	owner int
 }
@@ -29,7 +30,7 @@ func newProject(t *testing.T) *project {
 	needProgram(t, "docker")
 	needRepository(t)
 	needBaseImages(t)
-	p := &project{root: t.TempDir(), name: fmt.Sprint("weirtest", os.Getpid()), port: FreePort(t), owner: os.Getuid()}
+	p := &project{root: t.TempDir(), name: fmt.Sprint("weirtest", os.Getpid()), port: FreePort(t), prometheusPort: FreePort(t), owner: os.Getuid()}
 	p.program = []string{"docker", "compose"}
 	if exec.Command("docker", "compose", "version").Run() != nil {
 		needProgram(t, "docker-compose")
@@ -46,11 +47,13 @@ func newProject(t *testing.T) *project {
 	return p
 }
 
-// needBaseImages skips the test unless the Dockerfile's base images, or those in its arguments' variables, are here.
+// needBaseImages skips the test unless Docker has the default images, or those that their variables name.
 func needBaseImages(t *testing.T) {
 	dockerfile, err := os.ReadFile(filepath.Join(Root(), "docker/Dockerfile"))
 	Must(t, err)
-	for _, argument := range regexp.MustCompile(`(?m)^ARG (\w+)=(\S+)`).FindAllStringSubmatch(string(dockerfile), -1) {
+	services, err := os.ReadFile(filepath.Join(Root(), "docker/docker-compose.yml"))
+	Must(t, err)
+	for _, argument := range regexp.MustCompile(`(\w+_IMAGE)(?:=|:-)([^\s}]+)`).FindAllStringSubmatch(string(dockerfile)+string(services), -1) {
 		image, set := os.LookupEnv(argument[1])
 		if !set {
 			image = argument[2]
@@ -65,7 +68,7 @@ func (p *project) compose(t *testing.T, args ...string) string {
 	t.Helper()
 	command := exec.Command(p.program[0], slices.Concat(p.program[1:], []string{"-f", "docker/docker-compose.yml", "-p", p.name}, args)...)
 	command.Dir = p.root
-	return run(t, with(command, fmt.Sprint("WEIR_METRICS_PORT=", p.port)))
+	return run(t, with(command, fmt.Sprint("WEIR_METRICS_PORT=", p.port), fmt.Sprint("WEIR_PROMETHEUS_PORT=", p.prometheusPort)))
 }
 
 func (p *project) stats() string { return filepath.Join(p.root, "docker/stats") }

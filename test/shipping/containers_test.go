@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -31,11 +33,18 @@ func (p *project) testDown(t *testing.T) {
 			return got.fast > 0 && len(got.alerted) > 0 && len(got.lines) > 0 && p.dropped() > 0
 		})
 		p.requireMetricsOnLoopback(t)
+		p.requirePrometheusOnLoopback(t)
+		p.requireGuideIsRight(t)
 		p.compose(t, "down")
 		console.Wait()
 		printed += console.Stdout()
 	}
 
+	for line := range strings.Lines(printed) {
+		if !strings.HasPrefix(line, `{"about":"`) {
+			t.Fatalf("a result has no label: %s", line)
+		}
+	}
 	saved, err := os.ReadFile(filepath.Join(p.stats(), "results.jsonl"))
 	Must(t, err)
 	outcomeOf(t, string(saved)).require(t, outcomeOf(t, printed))
@@ -57,19 +66,50 @@ func (p *project) dropped() int {
 	return total(p.stats(), "keep_failures", metrics.Dropped)
 }
 
-func (p *project) requireMetricsOnLoopback(t *testing.T) {
-	address := fmt.Sprint("127.0.0.1:", p.port)
-	if published := run(t, exec.Command("docker", "port", p.container(t, "fluent-bit"))); published != "2020/tcp -> "+address+"\n" {
-		t.Errorf("the published ports are %q", published)
+// awaitOnLoopback requires that a service publishes one port, on loopback, and waits until a page there has a text.
+func (p *project) awaitOnLoopback(t *testing.T, service string, port int, path, text string) {
+	address := fmt.Sprint("127.0.0.1:", port)
+	published := run(t, exec.Command("docker", "port", p.container(t, service)))
+	if strings.Count(published, "\n") != 1 || !strings.HasSuffix(published, " -> "+address+"\n") {
+		t.Errorf("the published ports of %s are %q", service, published)
 	}
-	Eventually(t, "the metrics name a plugin", func() bool {
-		response, err := http.Get("http://" + address + "/api/v2/metrics/prometheus")
-		Must(t, err)
+	Eventually(t, path+" has "+text, func() bool {
+		response, err := http.Get("http://" + address + path)
+		if err != nil {
+			return false
+		}
 		defer response.Body.Close()
-		metrics, err := io.ReadAll(response.Body)
-		Must(t, err)
-		return strings.Contains(string(metrics), "login_attack")
+		page, err := io.ReadAll(response.Body)
+		return err == nil && strings.Contains(string(page), text)
 	})
+}
+
+func (p *project) requireMetricsOnLoopback(t *testing.T) {
+	p.awaitOnLoopback(t, "fluent-bit", p.port, "/api/v2/metrics/prometheus", "login_attack")
+}
+
+func (p *project) requirePrometheusOnLoopback(t *testing.T) {
+	for _, query := range []string{
+		`sum(rate(shop_requests_total[1m])) > 0`,
+		`histogram_quantile(0.5, sum by (le) (rate(shop_request_duration_seconds_bucket[1m]))) > 0.01 < 0.25`,
+		`sum(up) == 2`,
+	} {
+		p.awaitOnLoopback(t, "prometheus", p.prometheusPort, "/api/v1/query?query="+url.QueryEscape(query), `"value":`)
+	}
+}
+
+// requireGuideIsRight runs the command for the report that the demo prints.
+func (p *project) requireGuideIsRight(t *testing.T) {
+	guide := run(t, exec.Command("docker", "logs", p.container(t, "traffic")))
+	report := regexp.MustCompile(` exec (fluent-bit .*)`).FindStringSubmatch(guide)
+	if report == nil || !strings.Contains(guide, fmt.Sprint("http://127.0.0.1:", p.prometheusPort)) {
+		t.Fatalf("the guide is:\n%s", guide)
+	}
+	p.compose(t, append([]string{"exec", "-T"}, strings.Fields(report[1])...)...)
+	page, err := os.ReadFile(filepath.Join(p.stats(), "report.html"))
+	if !strings.Contains(string(page), "keep_failures (sampling)") {
+		t.Errorf("the report has %d bytes, and does not name the sampler: %v", len(page), err)
+	}
 }
 
 func (p *project) requireUserOwnsStatistics(t *testing.T) {
