@@ -23,9 +23,9 @@ func adviceFor(line []byte, chosen Format) string {
 	case isObject:
 		return "this looks like JSON; read it with --format jsonl"
 	case chosen == CRI:
-		return "not a CRI line; to read each line as the field log, use --format text"
+		return "not a CRI line, so it is skipped; if this is a plain text log, read it with --format text"
 	}
-	return "not JSON; to read each line as the field log, use --format text"
+	return "not JSON, so it is skipped; if this is a plain text log, read it with --format text"
 }
 
 // isBinary leaves out the control characters of terminals, from the bell to escape.
