@@ -146,7 +146,7 @@ func (t *trial) chooseInput(tag string, pipeline []*filter) *flbconfig.Plugin {
 		}
 	}
 	// Inputs such as forward take their tags from the sender.
-	if t.tag == "" && len(pipeline) > 0 && pipeline[0].match != "" {
+	if t.tag == "" && len(pipeline) > 0 && pipeline[0].match != "" && !pipeline[0].takes(defaultTag) {
 		t.tag = strings.ReplaceAll(pipeline[0].match, "*", defaultTag)
 		t.note("", "the files get the tag %q, which the first Weir filter takes; choose another with -t", t.tag)
 	}
