@@ -61,7 +61,7 @@ func TestRunTagsAndMatches(t *testing.T) {
 func TestEachFileIsADocument(t *testing.T) {
 	weir("{\"n\":3}\n", "run", fileOf(t, numberedLines(1)), "-F", "transaction", "-p", "timeout=document", "-p", "end=n 9", "-").
 		want(t, exitOK, `{"complete":false,"reason":"document","duration":0,"recs":[{"n":1}]}`+"\n"+
-			`{"complete":false,"reason":"document","duration":0,"recs":[{"n":3}]}`+"\n")
+			`{"complete":false,"reason":"document","duration":0,"recs":[{"n":3}]}`+"\n", "end has never matched")
 }
 
 func TestJSONThatIsNoObjectGoesOnWithAWarning(t *testing.T) {
@@ -86,7 +86,7 @@ func TestWrongUsage(t *testing.T) {
 
 func TestStateAndStatisticsLastFromRunToRun(t *testing.T) {
 	folder := t.TempDir()
-	args := []string{"run", "-F", "count_window", "-p", "size=3", "-p", "keep_input=no", "-p", "store_file=" + folder + "/state", "-p", "stats_dir=" + folder}
+	args := []string{"run", "-F", "count_window", "-p", "size=3", "-p", "time_field=n", "-p", "keep_input=no", "-p", "store_file=" + folder + "/state", "-p", "stats_dir=" + folder}
 	weir(numberedLines(2), args...).want(t, exitOK, "")
 	weir(numberedLines(1), args...).want(t, exitOK, `{"size":3,"window":[{"n":1},{"n":2},{"n":1}]}`+"\n")
 	if got := weir("", "report", folder); got.status != exitOK || !strings.Contains(got.stdout, "count_window_0") {

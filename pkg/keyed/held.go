@@ -51,14 +51,24 @@ func (h *Held) Settle() {
 
 // read sets h to the first record of data, and returns the rest.
 func (h *Held) read(data []byte) (rest []byte) {
-	_ = data[heldFlagAt]
-	groupAt := heldHeaderSize + int(binary.LittleEndian.Uint32(data[8:]))
-	rawAt := groupAt + int(binary.LittleEndian.Uint32(data[12:]))
-	end := rawAt + int(binary.LittleEndian.Uint32(data[16:]))
-	h.EventTime = int64(binary.LittleEndian.Uint64(data))
-	h.Tag, h.Group, h.Raw = data[heldHeaderSize:groupAt], data[groupAt:rawAt], data[rawAt:end]
-	h.BodyAt, h.framed = int(binary.LittleEndian.Uint32(data[20:])), data[:end]
+	end := readEntry(&h.Entry, data)
+	h.EventTime, h.framed = int64(binary.LittleEndian.Uint64(data)), data[:end]
 	return data[end:]
+}
+
+// heldParts returns where the group marker and the bytes of the first record of data start, and where it ends.
+func heldParts(data []byte) (groupAt, rawAt, end int) {
+	_ = data[heldFlagAt]
+	groupAt = heldHeaderSize + int(binary.LittleEndian.Uint32(data[8:]))
+	rawAt = groupAt + int(binary.LittleEndian.Uint32(data[12:]))
+	return groupAt, rawAt, rawAt + int(binary.LittleEndian.Uint32(data[16:]))
+}
+
+func readEntry(e *record.Entry, data []byte) (end int) {
+	groupAt, rawAt, end := heldParts(data)
+	e.Tag, e.Group, e.Raw = data[heldHeaderSize:groupAt], data[groupAt:rawAt], data[rawAt:end]
+	e.BodyAt = int(binary.LittleEndian.Uint32(data[20:]))
+	return end
 }
 
 // Records yields the records that Hold put in the entry, in order.

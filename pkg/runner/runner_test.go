@@ -124,13 +124,14 @@ func TestRepeatsOfAProblemAreLoggedAsACountAtTheEnd(t *testing.T) {
 
 func TestAHugeRecordIsHeldOrGoesOn(t *testing.T) {
 	huge := `{"text":"` + strings.Repeat("secret....", 1<<20) + `"}`
-	in := operatortest.StartAs(t, runner.Filter, countwindow.Definition, "size 2; keep_input false")
+	in := operatortest.StartAs(t, runner.Filter, countwindow.Definition, "size 2; keep_input false; max_size 32M")
 	in.Feed("app", huge, `{"n":1}`)
 	if got := in.Take(); len(got) != 1 || got[0].JSON != `{"size":2,"window":[`+huge+`,{"n":1}]}` {
-		t.Errorf("under the default limit: %.200s", got)
+		t.Errorf("under the default max_memory: %.200s", got)
 	}
-	in = operatortest.StartAs(t, runner.Filter, countwindow.Definition, "size 2; keep_input false; max_memory 16M")
+	in = operatortest.StartAs(t, runner.Filter, countwindow.Definition, "size 2; keep_input false; max_size 32M; max_memory 16M")
 	in.Feed("app", `{"n":1}`, huge, `{"n":2}`)
+	in.Tick() // the chunk had no room for the window
 	if got := in.Take(); len(got) != 2 || got[0].JSON != huge || got[1].JSON != `{"size":2,"window":[{"n":1},{"n":2}]}` || in.Totals().Errors != 1 {
 		t.Errorf("over half of max_memory: %.200s", got)
 	}

@@ -35,6 +35,7 @@ func TestWhatWasHeldFitsADefaultForwardReceiver(t *testing.T) {
 		"one long transaction":           {1, "transaction", "group_by k"},
 		"transactions that end together": {batch, "transaction", "group_by k\nmax_records 10"},
 		"windows that fill together":     {batch, "count_window", "key_fields k\nsize 10\nkeep_input false"},
+		"one window in parts":            {1, "count_window", "size 1000\nkeep_input false"},
 		"requests that fail together":    {batch, "sampling", "interval 2\nhash_key k\nhold 1h\nkeep n > 900"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -50,6 +50,12 @@ func InGroup(resource string, chunk []byte) (grouped []byte, marker string) {
 	return writer.Bytes(), string(open)
 }
 
+// Entry returns one entry with JSON metadata, stamped this long after Epoch.
+func Entry(stamp time.Duration, metadata, body string) []byte {
+	header := record.AppendHeader(nil, Epoch.Add(stamp).UnixNano())
+	return slices.Concat(header[:len(header)-1], Pack(metadata), Pack(body))
+}
+
 // Headers returns every kind of header that an entry stamped this long after Epoch may have, by name.
 func Headers(stamp time.Duration) map[string][]byte {
 	at := Epoch.Add(stamp)

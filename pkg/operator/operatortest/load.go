@@ -5,10 +5,12 @@ import (
 	"math/rand/v2"
 	"runtime/debug"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
 	"weir/pkg/operator"
+	"weir/pkg/record"
 	"weir/pkg/runner"
 )
 
@@ -39,7 +41,38 @@ func AccessChunks() (chunks [][]byte) {
 	return chunks
 }
 
-// load is an instance in the filter form that has reached a steady state on AccessChunks.
+// podChunks returns the records of AccessChunks as Kubernetes has them: nested, and about 1 KB.
+func podChunks() (chunks [][]byte) {
+	const metadata = `"kubernetes":{"pod_name":"shop-7d9c6b5f4-%05[1]d","namespace_name":"shop","pod_id":"0f6c1d3e-52a1-4c1b-9d55-%012[1]d",` +
+		`"labels":{"app":"shop","pod-template-hash":"7d9c6b5f4","app.kubernetes.io/version":"1.14.2","team":"checkout"},` +
+		`"annotations":{"prometheus.io/scrape":"true","prometheus.io/port":"9090","kubectl.kubernetes.io/restartedAt":"2026-02-27T09:14:02Z"},` +
+		`"host":"ip-10-0-3-17.eu-west-1.compute.internal","pod_ip":"10.0.3.44","container_name":"shop",` +
+		`"docker_id":"%064[1]d","container_hash":"registry.example/shop@sha256:%064[1]d","container_image":"registry.example/shop:1.14.2"}`
+	for _, flat := range AccessChunks() {
+		var bodies []string
+		for i, o := range appendOutputs(nil, 0, "", flat) {
+			bodies = append(bodies, `{"stream":"stdout","_p":"F",`+fmt.Sprintf(metadata, i%50)+","+o.JSON[1:])
+		}
+		chunks = append(chunks, Chunk(0, bodies...))
+	}
+	return chunks
+}
+
+// inBatches cuts chunks into smaller ones of this many records.
+func inBatches(chunks [][]byte, records int) (batches [][]byte) {
+	for _, rest := range chunks {
+		for len(rest) > 0 {
+			start := rest
+			for range records {
+				_, rest = record.Cut(rest)
+			}
+			batches = append(batches, start[:len(start)-len(rest)])
+		}
+	}
+	return batches
+}
+
+// load is an instance in the filter form that has reached a steady state on some chunks.
 type load struct {
 	in     *Instance
 	tag    []byte
@@ -47,9 +80,9 @@ type load struct {
 	fed    int
 }
 
-func startLoad(t testing.TB, definition operator.Definition, options string) *load {
-	l := &load{in: StartAs(t, runner.Filter, definition, options), tag: []byte("access"), chunks: AccessChunks()}
-	for range 5 * loadChunks {
+func startLoad(t testing.TB, definition operator.Definition, options string, chunks [][]byte) *load {
+	l := &load{in: StartAs(t, runner.Filter, definition, options), tag: []byte("access"), chunks: chunks}
+	for range 5 * len(chunks) {
 		l.feed()
 	}
 	if totals := l.in.Totals(); totals.Used == 0 || totals.Errors > 0 {
@@ -59,8 +92,8 @@ func startLoad(t testing.TB, definition operator.Definition, options string) *lo
 }
 
 func (l *load) feed() {
-	l.in.Freeze(time.Millisecond)
-	l.in.Process(l.tag, l.chunks[l.fed%loadChunks], func([]byte) {})
+	l.in.Freeze(loadChunks * time.Millisecond / time.Duration(len(l.chunks)))
+	l.in.Process(l.tag, l.chunks[l.fed%len(l.chunks)], func([]byte) {})
 	l.in.check(l.in.Deliver(func(*runner.Batch) error { return nil }))
 	l.fed++
 }
@@ -71,7 +104,7 @@ func CheckNoAllocation(t *testing.T, definition operator.Definition, optionSets 
 		t.Skip("the race detector allocates")
 	}
 	for _, options := range optionSets {
-		l := startLoad(t, definition, options)
+		l := startLoad(t, definition, options, AccessChunks())
 		if allocations := testing.AllocsPerRun(10, func() {
 			for range loadChunks {
 				l.feed()
@@ -82,13 +115,32 @@ func CheckNoAllocation(t *testing.T, definition operator.Definition, optionSets 
 	}
 }
 
-// Benchmark measures the filter form on AccessChunks. An operation is one chunk.
-func Benchmark(b *testing.B, definition operator.Definition, options string) {
-	l := startLoad(b, definition, options)
-	b.SetBytes(int64(len(slices.Concat(l.chunks...)) / loadChunks))
-	b.ReportAllocs()
-	for b.Loop() {
-		l.feed()
+// cpuTime is the process's, which other work on the machine changes far less than it changes the elapsed time.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
 	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*chunkRecords), "ns/record")
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// Benchmark measures the filter form on flat and on nested records, in large and in small chunks. An operation is one chunk.
+func Benchmark(b *testing.B, definition operator.Definition, options string) {
+	for _, shape := range []struct {
+		name   string
+		chunks func() [][]byte
+	}{{"flat", AccessChunks}, {"nested", podChunks}} {
+		for _, records := range []int{chunkRecords, 10} {
+			b.Run(fmt.Sprintf("%s/%d", shape.name, records), func(b *testing.B) {
+				l := startLoad(b, definition, options, inBatches(shape.chunks(), records))
+				b.SetBytes(int64(len(slices.Concat(l.chunks...)) / len(l.chunks)))
+				b.ReportAllocs()
+				start := cpuTime(b)
+				for b.Loop() {
+					l.feed()
+				}
+				b.ReportMetric(float64(cpuTime(b)-start)/float64(b.N*records), "cpu-ns/record")
+			})
+		}
+	}
 }

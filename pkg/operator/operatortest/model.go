@@ -79,6 +79,42 @@ type Input struct {
 	Arrived, Stamp, EventTime time.Duration
 	// Excluded is set where the condition does not hold.
 	Excluded bool
+	// TimeField is set where the instance reads the event time from the body.
+	TimeField bool
+}
+
+// computedKey is a computed field that scenarios may use in place of the field k.
+const computedKey = "either"
+
+// Get returns the value of a field, which may be a computed one.
+func (in Input) Get(name string) string {
+	if name == computedKey {
+		return cmp.Or(in.Object.Get("k"), in.Object.Get("other"))
+	}
+	return in.Object.Get(name)
+}
+
+// Identifier returns what a field is as the key of a group, or "" if it has no value.
+func (in Input) Identifier(name string) string {
+	key := KeyOf(in.Get(name))
+	if key == "-" || key == zeroID {
+		return ""
+	}
+	return key
+}
+
+const zeroID = "0000000000000000"
+
+// WithOffsets returns a result with the _offsets that its members give it, if any.
+func (o Object) WithOffsets(stamp time.Duration, members []Input) Object {
+	var offsets []int64
+	for _, member := range members {
+		offsets = append(offsets, (member.Stamp - stamp).Milliseconds())
+	}
+	if members[0].TimeField || slices.Min(offsets) == 0 && slices.Max(offsets) == 0 {
+		return o
+	}
+	return o.With("_offsets", List(offsets))
 }
 
 // Span returns the earliest and the latest event time of some records.

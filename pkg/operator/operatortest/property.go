@@ -31,7 +31,7 @@ func Check(t *testing.T, property func(*rapid.T)) {
 }
 
 // CheckModel tests that an operator does what its model says: with a chunk for
-// each record, with longer chunks, and with restarts from a store_file.
+// each record, with longer chunks, with restarts from a store_file, and under back-pressure.
 func CheckModel(t *testing.T, definition operator.Definition, draw func(*Options) Scenario) {
 	Check(t, func(t *rapid.T) {
 		options := &Options{T: t}
@@ -63,7 +63,29 @@ func CheckModel(t *testing.T, definition operator.Definition, draw func(*Options
 				t.Fatalf("got:\n%sbut with a chunk for each record:\n%s", set, first)
 			}
 		}
+
+		var pressure Pressure
+		in := startFollowed(t, form, pressure.Apply(definition), options.text)
+		underPressure(t, in, steps, &pressure)
+		in.Freeze(end - in.Now())
+		in.Stop()
+		got := in.Take()
+		checkNothingLeft(t, in, got, len(steps), scenario.Once)
+		// Groups that wait for room count toward max_keys, and so change which are evicted.
+		if set := asSet(got); set != first && !options.limited && !scenario.Patient {
+			t.Fatalf("got:\n%sbut with room for every result:\n%s", set, first)
+		}
 	})
+}
+
+func underPressure(t *rapid.T, in *Instance, steps []step, pressure *Pressure) {
+	t.Log("with a host that often has no room")
+	for _, s := range steps {
+		pressure.Set(s.blocked)
+		in.Freeze(s.Arrived - in.Now())
+		in.FeedAt(s.Stamp, s.Tag, s.String())
+	}
+	pressure.Set(false)
 }
 
 func oneByOne(t *rapid.T, in *Instance, steps []step) {

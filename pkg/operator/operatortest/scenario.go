@@ -12,8 +12,9 @@ import (
 type Options struct {
 	T *rapid.T
 	// Replay asks for options under which results depend on event times alone.
-	Replay bool
-	text   string
+	Replay  bool
+	text    string
+	limited bool
 }
 
 // Set gives an option.
@@ -42,6 +43,7 @@ func Pick[V comparable](o *Options, name string, values ...V) V {
 func (o *Options) MaxKeys() int {
 	if !o.Replay {
 		if limit := Pick(o, "max_keys", 0, 0, 1, 2, 4); limit > 0 {
+			o.limited = true
 			return limit
 		}
 	}
@@ -56,7 +58,15 @@ type Choices struct {
 
 // Keys is a field whose values make few keys, one of them in three spellings.
 func Keys(name string) Choices {
-	return Choices{name, []string{`7`, `7`, `"7"`, `7.0`, `"007"`, `"007"`, `"x"`, `null`, ``}}
+	return Choices{name, []string{`7`, `7`, `"7"`, `7.0`, `"007"`, `"007"`, `"007"`, `"x"`, `null`, ``, `"-"`, `"` + zeroID + `"`}}
+}
+
+// Key draws the name of a field to group by: k, or a computed field that falls back on another.
+func (o *Options) Key() string {
+	if o.Maybe("field1", computedKey+" k ?? other") {
+		return computedKey
+	}
+	return "k"
 }
 
 // Scenario is what is particular to an operator in a drawn case.
@@ -67,12 +77,14 @@ type Scenario struct {
 	Once bool
 	// Linger is how long a live stream goes on in silence, to give the results of a replay.
 	Linger time.Duration
+	// Patient says that a group which is due may go on while the host has no room, and so give other results.
+	Patient bool
 }
 
 // step is a record, and what may happen before it.
 type step struct {
 	Input
-	cut, restart bool
+	cut, restart, blocked bool
 }
 
 var (
@@ -86,13 +98,14 @@ func drawSteps(o *Options, fields []Choices, timeField bool) []step {
 	if timeField {
 		o.Set("time_field", "t")
 	}
-	fields = append(fields, Choices{"skip", []string{"", "", "", "", "", "true"}})
+	fields = append(fields, Choices{"skip", []string{"", "", "", "", "", "true"}}, Choices{"other", []string{``, `7`, `"x"`}})
 	steps := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) (s step) {
 		s.Tag = rapid.SampledFrom([]string{"in.a", "in.a", "in.a", "a", "b"}).Draw(t, "tag")
 		s.Arrived = rapid.SampledFrom(pauses).Draw(t, "pause") * time.Second
 		if !o.Replay {
 			s.EventTime = rapid.SampledFrom(skews).Draw(t, "skew") * time.Second
 			s.cut, s.restart = rapid.IntRange(0, 4).Draw(t, "cut") == 3, rapid.IntRange(0, 9).Draw(t, "restart") == 7
+			s.blocked = rapid.IntRange(0, 5).Draw(t, "blocked") > 0
 		}
 		for _, field := range fields {
 			if value := rapid.SampledFrom(field.Values).Draw(t, field.Name); value != "" {
@@ -107,6 +120,7 @@ func drawSteps(o *Options, fields []Choices, timeField bool) []step {
 		now += s.Arrived
 		s.Arrived, s.EventTime, s.Excluded = now, now+s.EventTime, hasCondition && s.Get("skip") != ""
 		s.Object, s.Stamp = s.With("id", idOf(i)), s.EventTime
+		s.TimeField = timeField
 		if timeField {
 			s.Object, s.Stamp = s.With("t", Epoch.Add(s.EventTime).UnixMilli()), time.Duration(i)*time.Hour
 		}

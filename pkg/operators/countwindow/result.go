@@ -3,50 +3,119 @@ package countwindow
 import (
 	"github.com/tinylib/msgp/msgp"
 
+	"weir/pkg/keyed"
 	"weir/pkg/operator"
 	"weir/pkg/record"
+)
+
+// The fields of a window that leaves in parts.
+const (
+	partField  = "part"
+	partsField = "parts"
 )
 
 // resultWriter turns windows into results, and errors into copies for error_tag.
 type resultWriter struct {
 	*settings
-	id          string
+	id    string
+	lists operator.Members
+	// envelope is the most that a result takes beside its header, its members and its key's values.
+	envelope int
+
+	// The result under way.
+	members []record.Entry
+	keys    []byte
+	ends    []int // where in members each part ends
+	next    int   // the first of ends whose part is not yet written
+
 	builder     record.Builder
 	tag, copied []byte
 }
 
-func (w *resultWriter) write(members []record.Entry, out operator.Emitter) {
-	last, b := &members[len(members)-1], &w.builder
-	b.Start(last.Header())
-	if len(w.keyFields) > 0 {
-		b.Raw = msgp.AppendMapHeader(b.Key(w.keysField), uint32(len(w.keyFields)))
-		for _, field := range w.keyFields {
-			b.Raw = field.Lookup(members[0].Body()).Append(msgp.AppendString(b.Raw, field.Name()))
+func newResultWriter(s *settings, env *operator.Env) resultWriter {
+	const fieldRoom = msgp.StringPrefixSize + msgp.Uint32Size
+	envelope := msgp.MapHeaderSize
+	for _, name := range []string{s.keysField, s.sizeField, s.windowField, partField, partsField} {
+		envelope += len(name) + fieldRoom
+	}
+	for _, field := range s.keyFields {
+		envelope += len(field.Name()) + msgp.StringPrefixSize
+	}
+	return resultWriter{settings: s, id: env.ID, lists: operator.Members{TimeField: env.TimeField}, envelope: envelope}
+}
+
+// plan reads a window's held records, and divides those after the written ones into parts.
+func (w *resultWriter) plan(records []byte, written int) {
+	w.members, w.ends, w.next = keyed.AppendEntries(w.members[:0], records), w.ends[:0], 0
+	w.readKeys()
+	last := &w.members[len(w.members)-1]
+	if room := w.maxSize - w.envelope - len(w.keys) - last.BodyAt; len(records) > room/operator.MostGrowth {
+		w.divide(written, room, last)
+	}
+	w.ends = append(w.ends, len(w.members))
+}
+
+// divide ends each part before the member that would not fit in it.
+func (w *resultWriter) divide(start, room int, last *record.Entry) {
+	var footprint operator.Footprint
+	for i := start; i < len(w.members); i++ {
+		footprint.Add(&w.members[i], last)
+		if i > start && w.lists.Size(&footprint) > room {
+			w.ends, start, footprint = append(w.ends, i), i, operator.Footprint{}
+			footprint.Add(&w.members[i], last)
 		}
 	}
-	b.PutInt(w.sizeField, int64(len(members)))
-	b.Raw = msgp.AppendArrayHeader(b.Key(w.windowField), uint32(len(members)))
-	for i := range members {
-		b.Raw = append(b.Raw, members[i].Body()...)
+}
+
+func (w *resultWriter) readKeys() {
+	w.keys = record.Reuse(w.keys)
+	if len(w.keyFields) == 0 {
+		return
 	}
+	first := w.fields.Open(&w.members[0])
+	w.keys = msgp.AppendMapHeader(w.keys, uint32(len(w.keyFields)))
+	for _, field := range w.keyFields {
+		w.keys = first.Get(field).Append(msgp.AppendString(w.keys, field.Name()))
+	}
+}
+
+// writePart writes the next part, which has this many members and parts before it, and returns where its members end.
+func (w *resultWriter) writePart(start, before int, out operator.Emitter) (end int) {
+	end = w.ends[w.next]
+	last, b := &w.members[len(w.members)-1], &w.builder
+	members, parts := w.members[start:end], before+len(w.ends)-w.next
+	w.next++
+	b.Start(last.Header())
+	if len(w.keys) > 0 {
+		b.Put(w.keysField, w.keys)
+	}
+	b.PutInt(w.sizeField, int64(len(members)))
+	if parts > 1 {
+		b.PutInt(partField, int64(before+1))
+		b.PutInt(partsField, int64(parts))
+	}
+	operator.PutBodies(b, w.windowField, members)
+	w.lists.Put(b, members, last)
+	out.Origin(last.Tag)
 	out.Emit(w.tagFor(last.Tag), last.Group, b.Finish())
+	if end == len(w.members) {
+		clear(w.members) // they would keep the window's buffer alive
+	}
+	return end
 }
 
 func (w *resultWriter) tagFor(own []byte) []byte {
-	switch {
-	case w.Tag != "":
-		w.tag = append(w.tag[:0], w.Tag...)
-	case w.keepInput:
+	if w.keepInput && !w.Tag.IsSet() {
 		w.tag = record.AppendPrefixedTag(w.tag[:0], "window", own)
-	default:
-		return own
+	} else {
+		w.tag = w.Tag.Append(w.tag[:0], own)
 	}
 	return w.tag
 }
 
 func (w *resultWriter) writeError(r *record.Record, invalid *record.Error, out operator.Emitter) {
 	// Fluent Bit could not read a copy that is too deep, nor what follows it in its chunk.
-	if w.errorTag == "" || r.DeeperThan(record.HostMaxDepth) {
+	if !w.errorTag.IsSet() || r.DeeperThan(record.HostMaxDepth) {
 		return
 	}
 	var room [256]byte
@@ -54,6 +123,6 @@ func (w *resultWriter) writeError(r *record.Record, invalid *record.Error, out o
 	for _, text := range [...]string{"plugin", pluginName, "id", w.id, "code", invalid.Code, "message", invalid.Message} {
 		details = msgp.AppendString(details, text)
 	}
-	w.copied, w.tag = r.AppendWithField(record.Reuse(w.copied), "_error", details), append(w.tag[:0], w.errorTag...)
-	out.Emit(w.tag, r.Group, w.copied)
+	w.copied, w.tag = r.AppendWithField(record.Reuse(w.copied), "_error", details), w.errorTag.Append(w.tag[:0], r.Tag)
+	out.EmitError(w.tag, r.Group, w.copied)
 }

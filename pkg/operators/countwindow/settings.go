@@ -2,6 +2,7 @@
 package countwindow
 
 import (
+	"slices"
 	"time"
 
 	"weir/pkg/config"
@@ -15,6 +16,7 @@ const pluginName = "count_window"
 var Definition = operator.Define(operator.Definition{
 	Name:        pluginName,
 	Summary:     "Releases records N at a time, as batches or as alerts.",
+	Migrations:  []operator.Migration{migrateFromVersion1},
 	NewSettings: func(fields *record.Fields) operator.Settings { return &settings{fields: fields} },
 })
 
@@ -22,10 +24,10 @@ type settings struct {
 	operator.Routing
 	fields *record.Fields
 
-	size, purgeSize                   int
+	size, purgeSize, maxSize          int
 	keyFields                         []*record.Field
 	keysField, windowField, sizeField string
-	errorTag                          string
+	errorTag                          record.TagTemplate
 	within, cooldown                  time.Duration
 	keepInput, emitPartial            bool
 }
@@ -34,30 +36,32 @@ func (s *settings) Options() []config.Option {
 	return []config.Option{
 		{Name: "size", Required: true, AffectsState: true, Value: config.Int(&s.size, 2), Help: "The number of records in a window."},
 		{Name: "purge_size", Shown: "`size`", Value: config.Int(&s.purgeSize, 1),
-			Help: "How many of the oldest records leave after a release. `size` tumbles, and fewer slides."},
+			Help: "How many of the oldest records leave a window after it is released. Equal to `size`, the window is tumbling. Smaller, it is sliding."},
 		{Name: "key_fields", AffectsState: true, Value: config.FieldList(&s.keyFields, s.fields),
-			Help: "Fields. There is one window for each key. Without it there is one window, and no keys field."},
-		{Name: "keys_field", Default: "keys", Value: config.Name(&s.keysField), Help: "The result's field for the key."},
-		{Name: "window_field", Default: "window", Value: config.Name(&s.windowField), Help: "The result's field for the records."},
-		{Name: "size_field", Default: "size", Value: config.Name(&s.sizeField), Help: "The result's field for their number."},
-		{Name: "error_tag", Value: config.Tag(&s.errorTag),
-			Help: "A record that lacks a key field or cannot be held is copied to this tag, with `_error` added."},
-		{Name: "tag", Shown: "`window.<tag>`, or the records' own under `keep_input false`", Value: config.Tag(&s.Tag),
-			Help: "The results' tag."},
+			Help: "Records with the same values in these fields share a window. Without it, there is one window."},
+		{Name: "keys_field", Default: "keys", Value: config.Name(&s.keysField), Help: "The name of the result's field for the values of `key_fields`."},
+		{Name: "window_field", Default: "window", Value: config.Name(&s.windowField), Help: "The name of the result's field for the list of records."},
+		{Name: "size_field", Default: "size", Value: config.Name(&s.sizeField), Help: "The name of the result's field for the number of records in that list."},
+		{Name: "error_tag", Value: config.TagTemplate(&s.errorTag),
+			Help: "A record that cannot join a window is copied to this tag, with the field `_error` added."},
+		{Name: "tag", Shown: "`window.<tag>`, or the records' own with `keep_input false`", Value: config.TagTemplate(&s.Tag),
+			Help: "The tag of the results. `$TAG` and `$TAG[n]` stand for the last record's tag and its parts."},
 		{Name: "keep_input", Default: "true", AffectsState: true, Value: config.Bool(&s.keepInput),
-			Help: "The records go on at once, and windows hold copies. `false` batches them instead."},
+			Help: "The records pass through at once, and windows are made of copies. With `false`, the results replace the records."},
 		s.AggregateOption(),
 		{Name: "within", AffectsState: true, Value: config.Duration(&s.within),
-			Help: "A window spans no more than this much event time, and a key that is quiet this long is emptied."},
+			Help: "The event times in a window are at most this far apart. A window that gets no record for this long is emptied."},
 		{Name: "cooldown", AffectsState: true, Value: config.Duration(&s.cooldown),
-			Help: "After a release, the key's records are not used until it has been quiet this long."},
+			Help: "After a window is released, its key gives no further result until no record of it has come for this long."},
 		{Name: "emit_partial", Default: "false", Value: config.Bool(&s.emitPartial),
-			Help: "Under `keep_input false`, records that leave without having been in a window go as a shorter one."},
+			Help: "With `keep_input false`, records that never fill a window leave as a shorter window, and not one by one."},
+		{Name: "max_size", Default: "3M", Value: config.Size(&s.maxSize),
+			Help: "The largest size of a result. A larger window leaves in several parts."},
 	}
 }
 
 func (s *settings) Check(given *config.Given) (operator.Traits, error) {
-	traits := operator.Traits{UsesEventTime: s.usesEventTime()}
+	traits := operator.Traits{UsesEventTime: true, KeepsInput: s.keepInput, NeedsOrder: true}
 	if s.purgeSize > s.size {
 		return traits, given.Errorf("purge_size", "must be at most size, %d", s.size)
 	}
@@ -86,6 +90,11 @@ func (s *settings) checkFieldNames(given *config.Given) error {
 		names = append(names, [2]string{"keys_field", s.keysField})
 	}
 	for _, a := range names {
+		if slices.Contains([]string{partField, partsField, operator.OffsetsField, operator.MetadataField}, a[1]) {
+			if err := given.Unclearf(a[0], "a result may need that name for a field of its own; choose another"); err != nil {
+				return err
+			}
+		}
 		for _, b := range names {
 			if a[0] != b[0] && a[1] == b[1] && given.Has(a[0]) {
 				return given.Errorf(a[0], "%s has the same name; choose another", b[0])
@@ -94,5 +103,3 @@ func (s *settings) checkFieldNames(given *config.Given) error {
 	}
 	return nil
 }
-
-func (s *settings) usesEventTime() bool { return s.within > 0 || s.cooldown > 0 }

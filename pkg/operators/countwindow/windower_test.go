@@ -56,7 +56,7 @@ func TestResultHasItsLastRecordsHeaderAndGroup(t *testing.T) {
 		chunk, marker := ot.InGroup(`{"service":"shop"}`, slices.Concat(header, ot.Pack(`{"n":2}`)))
 		in.FeedChunk("a", chunk)
 		got := in.Take()
-		if len(got) != 1 || got[0].JSON != `{"size":2,"window":[{"n":1},{"n":2}]}` || got[0].Stamp != time.Hour ||
+		if len(got) != 1 || !strings.HasPrefix(got[0].JSON, `{"size":2,"window":[{"n":1},{"n":2}],`) || got[0].Stamp != time.Hour ||
 			!strings.HasPrefix(got[0].Raw, string(header)) || got[0].Group != marker {
 			t.Errorf("%s header: got %v", name, got)
 		}
@@ -78,6 +78,24 @@ func TestKeysAreComparedFieldByField(t *testing.T) {
 	in := startResults(t, "size 2; key_fields x, $.u.y; keys_field by; size_field count; window_field all; tag alert")
 	in.Feed("a", `{"x":"a_b","u":{"y":"c"}}`, `{"x":"a","u":{"y":"b_c"}}`, `{"u":{"y":"b_c"},"x":"a"}`)
 	in.Expect(`alert {"by":{"x":"a","y":"b_c"},"count":2,"all":[{"x":"a","u":{"y":"b_c"}},{"u":{"y":"b_c"},"x":"a"}]}`)
+}
+
+func TestKeysOfOneLastNameUseTheirWholePaths(t *testing.T) {
+	const body = `{"source":{"ip":"a"},"destination":{"ip":"b"}}`
+	in := startResults(t, "size 2; key_fields $.source.ip $.destination.ip $TAG[1]; tag $TAG[0].alert")
+	in.Feed("fw.edge", body, body)
+	in.Expect(`fw.alert {"keys":{"source_ip":"a","destination_ip":"b","TAG_1":"edge"},"size":2,"window":[` + body + "," + body + `]}`)
+}
+
+func TestKeysWithoutAValueRaiseNoAlert(t *testing.T) {
+	for _, value := range []string{`"-"`, `""`, `"0000000000000000"`, `"00000000-0000-0000-0000-000000000000"`} {
+		in := startResults(t, "size 2; key_fields xff")
+		in.Feed("a", `{"xff":`+value+`}`, `{"xff":`+value+`}`)
+		in.Expect()
+		if missing := in.Totals().MissingKey; missing != 2 {
+			t.Errorf("%s: %d lacked a key", value, missing)
+		}
+	}
 }
 
 func TestTagsShareAWindowOnlyUnderAggregateAll(t *testing.T) {
@@ -107,19 +125,19 @@ func TestWithinLetsDistantRecordsLeave(t *testing.T) {
 	feedAtSeconds(in, 100, 130, 161)
 	in.Expect()
 	feedAtSeconds(in, 190)
-	in.Expect(`window.a {"size":3,"window":[{"s":130},{"s":161},{"s":190}]}`)
+	in.Expect(`window.a {"size":3,"window":[{"s":130},{"s":161},{"s":190}],"_offsets":[-60000,-29000,0]}`)
 }
 
 func TestWithinHoldsWhenTimeRunsBackwards(t *testing.T) {
 	in := startResults(t, "size 3; within 1m")
 	feedAtSeconds(in, 200, 150, 130, 140)
-	in.Expect(`window.a {"size":3,"window":[{"s":150},{"s":130},{"s":140}]}`)
+	in.Expect(`window.a {"size":3,"window":[{"s":150},{"s":130},{"s":140}],"_offsets":[10000,-10000,0]}`)
 }
 
 func TestQuietKeyIsEmptied(t *testing.T) {
 	for partial, want := range map[string][]string{
 		"false": {`a {"s":1}`, `a {"s":2}`},
-		"true":  {`a {"size":2,"window":[{"s":1},{"s":2}]}`},
+		"true":  {`a {"size":2,"window":[{"s":1},{"s":2}],"_offsets":[-1000,0]}`},
 	} {
 		in := ot.Start(t, Definition, "size 3; within 1m; keep_input false; emit_partial "+partial)
 		feedAtSeconds(in, 1, 2)
@@ -133,12 +151,12 @@ func TestQuietKeyIsEmptied(t *testing.T) {
 func TestCooldownGivesOneAlertForAnAttack(t *testing.T) {
 	in := startResults(t, "size 2; cooldown 10s")
 	feedAtSeconds(in, 1, 2, 3, 13, 23, 33)
-	in.Expect(`window.a {"size":2,"window":[{"s":1},{"s":2}]}`)
+	in.Expect(`window.a {"size":2,"window":[{"s":1},{"s":2}],"_offsets":[-1000,0]}`)
 	feedAtSeconds(in, 44, 45, 46)
-	in.Expect(`window.a {"size":2,"window":[{"s":44},{"s":45}]}`)
+	in.Expect(`window.a {"size":2,"window":[{"s":44},{"s":45}],"_offsets":[-1000,0]}`)
 	in.Wait(11 * time.Second)
 	feedAtSeconds(in, 47, 48)
-	in.Expect(`window.a {"size":2,"window":[{"s":47},{"s":48}]}`)
+	in.Expect(`window.a {"size":2,"window":[{"s":47},{"s":48}],"_offsets":[-1000,0]}`)
 	in.Wait(11 * time.Second)
 	if in.Totals().HeldBytes != 0 {
 		t.Errorf("the cooldown is still held: %+v", in.Totals())
@@ -163,3 +181,7 @@ func TestNoAllocation(t *testing.T) {
 }
 
 func BenchmarkBatchesOfFive(b *testing.B) { ot.Benchmark(b, Definition, batchesOfFive) }
+
+func BenchmarkAlerts(b *testing.B) {
+	ot.Benchmark(b, Definition, "size 5; key_fields client; within 1m")
+}

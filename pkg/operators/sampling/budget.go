@@ -4,8 +4,6 @@ import (
 	"time"
 
 	"weir/pkg/keyed"
-	"weir/pkg/operator"
-	"weir/pkg/record"
 )
 
 // bucket holds a unit to its budget. It is a token bucket that holds one
@@ -59,7 +57,7 @@ func (b *bucket) refill(now time.Duration, perMinute float64) {
 }
 
 func (b *bucket) spend(perMinute float64) {
-	b.spent++
+	b.spent = min(b.spent+1, perMinute) // a spare that a limit passes early leaves no debt
 	b.passed++
 	b.mostSpent, b.reached = max(b.mostSpent, b.spent), b.reached || b.passed >= perMinute
 }
@@ -83,63 +81,3 @@ func (b *bucket) admit(now time.Duration, perMinute float64) bool {
 
 // bucketRate is the budget that is left after the records which always pass.
 func (s *settings) bucketRate() float64 { return float64(s.maxRate - s.minimumRate) }
-
-// spare is the last record that a unit's budget refused. If no other follows,
-// it passes with the weight of those dropped before it, which would otherwise
-// be lost whenever a burst ends in silence.
-type spare struct{ weight float64 }
-
-func (s *sampler) keepsSpares() bool { return s.maxRate > 0 && s.rateKey != nil && !s.env.InPlace }
-
-// spareWait is how long a token takes to come.
-func (s *sampler) spareWait() time.Duration {
-	if s.maxRate == 0 {
-		return 0
-	}
-	return time.Duration(float64(time.Minute) / s.bucketRate())
-}
-
-// waitingSpare returns the spare of the unit in s.key, after passing it if it is due.
-func (s *sampler) waitingSpare(now operator.Now, out operator.Emitter) *keyed.Entry[spare] {
-	e := s.spares.Find(s.key)
-	if e != nil && now.Monotonic-e.Touched > s.spareWait() {
-		s.passSpare(e, out)
-		return nil
-	}
-	return e
-}
-
-func (s *sampler) holdSpare(now operator.Now, r *record.Record, u *unit, e *keyed.Entry[spare], out operator.Emitter) operator.Fate {
-	if !s.keepsSpares() || s.env.CannotWrap(r) != nil {
-		return operator.Dropped
-	}
-	if e == nil {
-		e = s.spares.Insert(s.key, now.Monotonic)
-	} else {
-		s.settle(operator.Dropped, 1, out)
-		s.spares.Touch(e, now.Monotonic)
-	}
-	e.Data, e.Value.weight = e.Data[:0], u.pending
-	s.spares.Hold(e, &r.Entry, 0, false)
-	return operator.Held
-}
-
-func (s *sampler) passSpare(e *keyed.Entry[spare], out operator.Emitter) {
-	u := &s.shared
-	if owner := s.units.Find(e.Key()); owner != nil {
-		u = &owner.Value
-	}
-	u.pending = max(0, u.pending-e.Value.weight)
-	u.bucket.refill(e.Touched+s.spareWait(), s.bucketRate())
-	u.bucket.spend(s.bucketRate())
-	held, _ := e.First()
-	s.emit(&held.Entry, e.Value.weight, out)
-	s.settle(operator.Passed, 1, out)
-	s.spares.Remove(e)
-}
-
-// dropSpare leaves its weight with the unit, for the next record that passes.
-func (s *sampler) dropSpare(e *keyed.Entry[spare], out operator.Emitter) {
-	s.settle(operator.Dropped, 1, out)
-	s.spares.Remove(e)
-}

@@ -1,6 +1,8 @@
 package sampling
 
 import (
+	"bytes"
+
 	"weir/pkg/keyed"
 	"weir/pkg/operator"
 	"weir/pkg/record"
@@ -8,76 +10,96 @@ import (
 
 // request is the state of tail sampling for one key. Its entry's Data is the held records.
 type request struct {
-	held   int
-	kept   bool  // a record met keep, so the rest pass
-	latest int64 // event time
+	held int
+	kept bool // a record met keep, so the rest pass
+	// suspect is set if it may be the rest of a failed request that a limit made the instance forget.
+	suspect bool
 }
 
 func (q *request) state(codec *keyed.Codec) {
 	keyed.Int(codec, &q.held)
 	keyed.Bool(codec, &q.kept)
-	keyed.Int(codec, &q.latest)
+	keyed.Bool(codec, &q.suspect)
 }
 
-// mostHeld is the number of records at which the hash decides without waiting for quiet.
-const mostHeld = 1000
-
+// holdBack leaves a request that is overdue as it is, since to wait longer drops nothing.
 func (s *sampler) holdBack(now operator.Now, r *record.Record, id []byte, kept bool, weight float64, out operator.Emitter) operator.Fate {
-	at := s.env.EventTime(r)
-	e := s.requests.Find(id)
-	if e != nil && at-e.Value.latest > int64(s.hold) {
-		s.decideByHash(e, out)
-		e = nil
-	}
-	if e == nil {
-		e = s.requests.Insert(id, now.Monotonic)
-	}
+	e := s.requestOf(now, id)
 	s.requests.Touch(e, now.Monotonic)
 	q := &e.Value
-	q.latest = max(q.latest, at)
-	if kept && !q.kept {
-		q.kept = true
-		s.passUndecided(e, out)
-	}
+	q.kept = q.kept || kept
 	if q.kept {
-		return s.pass(r, weight, out)
+		s.release(e, operator.PassedByKeep, out)
+		return s.pass(r, weight, operator.PassedByKeep, out)
 	}
-	if invalid := s.env.CannotWrap(r); invalid != nil {
-		r.Note(invalid)
-		return s.pass(r, weight, out)
+	if len(r.Raw) > s.env.MaxRecord {
+		r.Note(operator.ErrTooLarge)
+		return s.pass(r, weight, operator.PassedByLimit, out)
 	}
-	s.requests.Hold(e, &r.Entry, at, false)
+	s.upstream.observe(id, weight, s.interval)
+	s.requests.Hold(e, &r.Entry, s.markOf(r), false)
 	q.held++
-	if q.held >= mostHeld {
-		s.decideByHash(e, out)
+	if q.held >= s.maxRecords {
+		out.Warn("max_records is reached; a request's held records pass undecided")
+		s.release(e, operator.PassedByLimit, out)
 	}
 	return operator.Held
 }
 
-// decideByHash passes or drops the request's records, and forgets it.
+func (s *sampler) requestOf(now operator.Now, id []byte) *keyed.Entry[request] {
+	e := s.requests.Find(id) // nearly every id is spelled as its key is
+	if e != nil {
+		return e
+	}
+	s.key = appendRequestKey(record.Reuse(s.key), id)
+	if !bytes.Equal(s.key, id) {
+		e = s.requests.Find(s.key)
+	}
+	if e == nil {
+		e = s.requests.Insert(s.key, now.Monotonic)
+		e.Value.suspect = now.Monotonic < s.suspectUntil
+		s.auditID(id)
+	}
+	return e
+}
+
+// decideByHash passes or drops the records of a quiet request, and forgets it.
 func (s *sampler) decideByHash(e *keyed.Entry[request], out operator.Emitter) {
-	if hashPasses(e.Key(), s.interval) {
-		s.release(e, float64(s.interval), out)
-	} else {
+	passes := s.hashPasses(e.Key())
+	s.audit.decided(e.Value.held, passes)
+	switch {
+	case e.Value.kept:
+		s.release(e, operator.PassedByKeep, out)
+	case e.Value.suspect:
+		s.release(e, operator.PassedByLimit, out)
+	case passes:
+		s.release(e, operator.PassedByHash, out)
+	default:
 		s.settle(operator.Dropped, e.Value.held, out)
 	}
 	s.requests.Remove(e)
 }
 
-// passUndecided passes the request's records, each standing for no more than it did.
-func (s *sampler) passUndecided(e *keyed.Entry[request], out operator.Emitter) {
-	s.release(e, 0, out)
-	e.Data, e.Value.held = e.Data[:0], 0
-	s.requests.Shrink(e)
+// giveUp passes a request's records undecided, and forgets it.
+func (s *sampler) giveUp(e *keyed.Entry[request], out operator.Emitter) {
+	if e.Value.kept {
+		s.suspectUntil = max(s.suspectUntil, e.Touched+s.hold+1)
+	}
+	s.release(e, operator.PassedByLimit, out)
+	s.requests.Remove(e)
 }
 
-func (s *sampler) release(e *keyed.Entry[request], leastWeight float64, out operator.Emitter) {
+// release passes the request's records. Only the hash makes them stand for more than they did.
+func (s *sampler) release(e *keyed.Entry[request], why operator.Reason, out operator.Emitter) {
 	for held := range e.Records() {
-		weight := 1.0
-		if s.rateKey != nil {
-			weight, _ = s.rateKey.Lookup(held.Body()).Weight()
+		weight := s.weightOf(&held)
+		if why == operator.PassedByHash {
+			weight = s.upstream.weigh(weight, s.interval)
 		}
-		s.emit(&held.Entry, max(weight, leastWeight), out)
+		s.emit(&held, weight, out)
 	}
 	s.settle(operator.Passed, e.Value.held, out)
+	out.Count(why, e.Value.held)
+	e.Data, e.Value.held = e.Data[:0], 0
+	s.requests.Shrink(e)
 }

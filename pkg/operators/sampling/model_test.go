@@ -1,7 +1,9 @@
 package sampling
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +19,8 @@ func TestReplayGivesLiveResults(t *testing.T) { ot.CheckReplay(t, Definition, dr
 func drawScenario(o *ot.Options) ot.Scenario {
 	m := &model{interval: ot.Pick(o, "interval", 2, 1, 3), maxKeys: o.MaxKeys()}
 	m.units, m.counted = map[string]*modelUnit{}, map[string]countedRecord{}
-	m.unit = ot.Pick(o, "sample_unit", "", "all", "k")
+	m.unhashed, m.earlier, m.suspectUntil = map[float64]bool{}, math.MaxInt, -1
+	m.unit = ot.Pick(o, "sample_unit", "", "all", o.Key(), "tag, k", "k,other")
 	m.minimum = ot.Pick(o, "minimum_rate_per_min", 0, 0, 1, 3)
 	m.add, m.remove = o.Maybe("add_prefix", "s"), o.Maybe("remove_prefix", "in")
 	m.keepInput = o.Maybe("keep_input", true) && (m.add || m.remove)
@@ -25,12 +28,13 @@ func drawScenario(o *ot.Options) ot.Scenario {
 	m.hashes = o.Maybe("hash_key", "request")
 	if !m.hashes {
 		m.budget = ot.Pick(o, "max_rate_per_min", 0, m.minimum+1, m.minimum+3, m.minimum+10)
-	} else if m.keeps {
+	} else if m.keeps && !o.Replay { // a gap in event time decides nothing, so a replay keeps more
 		m.hold = ot.Pick(o, "hold", 2*time.Second, 5*time.Second, 0)
+		m.maxRecords = ot.Pick(o, "max_records", 0, 0, 3)
 	}
-	return ot.Scenario{Model: m, Once: m.interval == 1 && m.budget == 0 && !m.keepInput, Fields: []ot.Choices{
+	return ot.Scenario{Model: m, Patient: m.hold > 0, Once: m.interval == 1 && m.budget == 0 && !m.keepInput, Fields: []ot.Choices{
 		ot.Keys("k"),
-		{Name: "request", Values: []string{`"req-3"`, `"req-4"`, `7`, `"7"`, `"4bf92f3577b34da6a3ce929d0e0e4736"`, `"-"`, `""`, ``}},
+		{Name: "request", Values: []string{`"req-3"`, `"req-4"`, `7`, `"7"`, `"` + traceID + `"`, `"` + traceparent + `"`, `"-"`, `""`, `0`, ``}},
 		{Name: "status", Values: []string{`200`, `200`, `200`, `"200"`, `"-"`, ``, `"503"`}},
 		{Name: "w", Values: []string{``, ``, `2`, `"5"`, `0.5`, `"many"`}},
 	}}
@@ -38,14 +42,20 @@ func drawScenario(o *ot.Options) ot.Scenario {
 
 type model struct {
 	ot.Expected
-	interval, minimum, budget, maxKeys            int
-	unit                                          string
-	add, remove, keepInput, keeps, weighs, hashes bool
-	hold                                          time.Duration
+	interval, minimum, budget, maxKeys, maxRecords int
+	unit                                           string
+	add, remove, keepInput, keeps, weighs, hashes  bool
+	hold                                           time.Duration
 
 	units    map[string]*modelUnit
 	shared   modelUnit
 	requests []*modelRequest // oldest first
+	// suspectUntil is when the last failed request that was forgotten would have been quiet.
+	suspectUntil time.Duration
+
+	// The weights that came with an id which fails at them, and the largest interval at which all those ids pass.
+	unhashed map[float64]bool
+	earlier  int
 
 	// Only bounds are promised once a unit is over its budget.
 	overBudget bool
@@ -67,10 +77,9 @@ type modelUnit struct {
 }
 
 type modelRequest struct {
-	id      string
-	records []ot.Input
-	kept    bool
-	latest  time.Duration
+	id            string
+	records       []ot.Input
+	kept, suspect bool
 	ot.Use
 }
 
@@ -107,8 +116,8 @@ func (m *model) Record(in ot.Input) {
 	if in.Excluded || m.keepInput && m.tagFor(in.Tag) == in.Tag {
 		return
 	}
-	kept, id := m.keeps && in.Key("status") == "503", in.Key("request")
-	hashed := m.hashes && id != "" && id != "-"
+	kept, id := m.keeps && in.Key("status") == "503", strings.Replace(in.Identifier("request"), traceparent, traceID, 1)
+	hashed := m.hashes && id != "" && id != "0"
 	switch {
 	case hashed && m.hold > 0:
 		m.holdBack(in, id, kept)
@@ -116,23 +125,50 @@ func (m *model) Record(in ot.Input) {
 		m.sample(in, in.Weight("w"))
 	case !hashed:
 		m.count(in)
-	case m.interval <= largestInterval[id]:
-		m.sample(in, max(in.Weight("w"), float64(m.interval)))
+	default:
+		m.observe(in, id)
+		if m.interval <= largestInterval[id] {
+			m.sample(in, m.hashedWeight(in))
+		}
 	}
 	if len(m.units)+len(m.requests) > m.maxKeys {
 		m.giveUp(ot.ByUse(m.requests)[0])
 	}
 }
 
+func (m *model) observe(in ot.Input, id string) {
+	weight := in.Weight("w")
+	m.unhashed[weight] = m.unhashed[weight] || float64(largestInterval[id]) < weight
+	if m.unhashed[weight] {
+		m.earlier = min(m.earlier, largestInterval[id])
+	}
+}
+
+// hashedWeight divides by the interval of an earlier hash of the same key, as far as the ids allow one.
+func (m *model) hashedWeight(in ot.Input) float64 {
+	weight := in.Weight("w")
+	earlier := min(max(weight, 1), float64(m.interval))
+	if m.unhashed[weight] {
+		earlier = min(earlier, float64(m.earlier))
+	}
+	return weight * float64(m.interval) / earlier
+}
+
 func (m *model) unitOf(in ot.Input) *modelUnit {
-	name := map[string]string{"": in.Tag, "k": in.Key("k")}[m.unit]
+	var name string
+	for field := range strings.SplitSeq(cmp.Or(m.unit, "tag"), ",") {
+		name += "/" + in.Identifier(strings.TrimSpace(field))
+		if field == "tag" {
+			name += in.Tag
+		}
+	}
 	room := m.maxKeys
-	if m.hold > 0 || m.budget > 0 && m.weighs {
+	if m.hold > 0 {
 		room = (room + 1) / 2
 	}
 	if m.units[name] == nil && len(m.units) == room {
 		idlest := ot.ByUse(slices.Collect(maps.Values(m.units)))[0]
-		if m.Now-idlest.Seen <= 10*time.Minute {
+		if exact := m.interval == 1 && m.budget > 0 && m.weighs; !exact && m.Now-idlest.Seen <= 10*time.Minute {
 			return &m.shared
 		}
 		maps.DeleteFunc(m.units, func(_ string, u *modelUnit) bool { return u == idlest })
@@ -165,38 +201,48 @@ func (m *model) count(in ot.Input) {
 
 func (m *model) holdBack(in ot.Input, id string, kept bool) {
 	isIt := func(q *modelRequest) bool { return q.id == id }
-	if at := slices.IndexFunc(m.requests, isIt); at >= 0 && in.EventTime-m.requests[at].latest > m.hold {
-		m.decide(m.requests[at])
-	}
 	if !slices.ContainsFunc(m.requests, isIt) {
-		m.requests = append(m.requests, &modelRequest{id: id, latest: in.EventTime})
+		m.requests = append(m.requests, &modelRequest{id: id, suspect: m.Now <= m.suspectUntil})
 	}
 	q := m.requests[slices.IndexFunc(m.requests, isIt)]
 	m.Touch(&q.Use)
-	q.records, q.latest = append(q.records, in), max(q.latest, in.EventTime)
-	q.kept = q.kept || kept
-	if q.kept {
-		m.release(q, 0)
+	q.records, q.kept = append(q.records, in), q.kept || kept
+	if !q.kept {
+		m.observe(in, id)
+	}
+	if q.kept || len(q.records) == m.maxRecords {
+		m.release(q)
 	}
 }
 
-func (m *model) release(q *modelRequest, leastWeight float64) {
+func (m *model) release(q *modelRequest) {
 	for _, in := range q.records {
-		m.sample(in, max(in.Weight("w"), leastWeight))
+		m.sample(in, in.Weight("w"))
 	}
 	q.records = nil
 }
 
 func (m *model) decide(q *modelRequest) {
-	if m.interval <= largestInterval[q.id] {
-		m.release(q, float64(m.interval))
+	if q.suspect {
+		m.release(q)
 	}
-	q.records = nil
-	m.giveUp(q)
+	for _, in := range q.records {
+		if m.interval <= largestInterval[q.id] {
+			m.sample(in, m.hashedWeight(in))
+		}
+	}
+	m.forget(q)
 }
 
 func (m *model) giveUp(q *modelRequest) {
-	m.release(q, 0)
+	if q.kept {
+		m.suspectUntil = max(m.suspectUntil, q.Seen+m.hold)
+	}
+	m.release(q)
+	m.forget(q)
+}
+
+func (m *model) forget(q *modelRequest) {
 	m.requests = slices.DeleteFunc(m.requests, func(other *modelRequest) bool { return other == q })
 }
 

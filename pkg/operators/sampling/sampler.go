@@ -17,18 +17,27 @@ type sampler struct {
 	requests *keyed.Table[request]
 	spares   *keyed.Table[spare]
 
+	maxUnits, maxUnitBytes int
+
+	upstream upstream
+	audit    hashAudit
+	// suspectUntil is how long the rest of a failed request may come, after a limit made the instance forget it.
+	suspectUntil time.Duration
+
 	key, tag, text, stamped []byte
 	badWeight               *record.Error
 }
 
 func (s *settings) Build(env operator.Env) operator.Operator {
-	return &sampler{
+	built := &sampler{
 		settings: s, env: env,
 		units:     keyed.NewTable[unit](env.Budget),
 		requests:  keyed.NewTable[request](env.Budget),
 		spares:    keyed.NewTable[spare](env.Budget),
 		badWeight: record.WeightError(s.rateKey),
 	}
+	built.limitUnits()
+	return built
 }
 
 func (s *sampler) Process(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
@@ -51,38 +60,70 @@ func (s *sampler) decide(now operator.Now, r *record.Record, out operator.Emitte
 	weight := r.Weight(s.rateKey, s.badWeight)
 	kept := s.keep != nil && s.keep(r)
 	id := s.requestID(r)
+	if id == nil && s.hashKey != nil {
+		out.Count(operator.MissingKey, 1)
+	}
 	switch {
 	case id != nil && s.hold > 0:
 		return s.holdBack(now, r, id, kept, weight, out)
 	case kept:
-		return s.pass(r, weight, out)
+		return s.pass(r, weight, operator.PassedByKeep, out)
 	case id == nil:
 		return s.count(now, r, weight, out)
-	case hashPasses(id, s.interval):
-		return s.pass(r, max(weight, float64(s.interval)), out)
 	}
-	return operator.Dropped
+	passes := s.hashPasses(id)
+	s.auditID(id)
+	s.audit.decided(1, passes)
+	s.upstream.observe(id, weight, s.interval)
+	if !passes {
+		return operator.Dropped
+	}
+	return s.pass(r, s.upstream.weigh(weight, s.interval), operator.PassedByHash, out)
 }
 
 // pass sends on the current record, which stands for weight records.
-func (s *sampler) pass(r *record.Record, weight float64, out operator.Emitter) operator.Fate {
+func (s *sampler) pass(r *record.Record, weight float64, why operator.Reason, out operator.Emitter) operator.Fate {
+	out.Count(why, 1)
 	if s.rateKey != nil || s.retags() {
-		out.Replace(s.tagFor(r.Tag), s.stamp(&r.Entry, weight))
+		out.Replace(s.tagFor(r.Tag), s.stamp(&r.Entry, s.markOf(r), weight))
 	}
 	return operator.Passed
 }
 
-func (s *sampler) emit(e *record.Entry, weight float64, out operator.Emitter) {
-	out.Emit(s.tagFor(e.Tag), e.Group, s.stamp(e, weight))
+// unweighed stands in place of the event time of a held record that lacks rate_key, which then need not be read again.
+const unweighed = -1
+
+func (s *sampler) markOf(r *record.Record) int64 {
+	if s.rateKey != nil && r.Lacks(s.rateKey) && r.Get(s.rateKey) == nil {
+		return unweighed
+	}
+	return 0
+}
+
+func (s *sampler) weightOf(held *keyed.Held) float64 {
+	if s.rateKey == nil || held.EventTime == unweighed {
+		return 1
+	}
+	weight, _ := s.fields.Open(&held.Entry).Get(s.rateKey).Weight()
+	return weight
+}
+
+func (s *sampler) emit(held *keyed.Held, weight float64, out operator.Emitter) {
+	out.Origin(held.Tag)
+	out.Emit(s.tagFor(held.Tag), held.Group, s.stamp(&held.Entry, held.EventTime, weight))
 }
 
 // stamp returns the entry with its weight under rate_key. It is valid until the next call.
-func (s *sampler) stamp(e *record.Entry, weight float64) []byte {
+func (s *sampler) stamp(e *record.Entry, mark int64, weight float64) []byte {
 	if s.rateKey == nil {
 		return e.Raw
 	}
-	var number [9]byte
-	s.stamped = e.AppendWithField(record.Reuse(s.stamped), s.rateKey.Name(), record.AppendCount(number[:0], weight))
+	var room [9]byte
+	if number := record.AppendCount(room[:0], weight); mark == unweighed {
+		s.stamped = e.AppendWithNewField(record.Reuse(s.stamped), s.rateKey.Name(), number)
+	} else {
+		s.stamped = e.AppendWithField(record.Reuse(s.stamped), s.rateKey.Name(), number)
+	}
 	return s.stamped
 }
 
@@ -108,16 +149,15 @@ func (s *sampler) Expire(_ operator.Now, out operator.Emitter) {
 	if e := s.requests.LeastUsed(); e != nil {
 		s.decideByHash(e, out)
 	} else {
-		s.passSpare(s.spares.LeastUsed(), out)
+		s.passSpare(s.spares.LeastUsed(), operator.PassedByCount, out)
 	}
 }
 
 func (s *sampler) Evict(_ operator.Now, out operator.Emitter) bool {
 	if e := s.requests.LeastUsed(); e != nil {
-		s.passUndecided(e, out)
-		s.requests.Remove(e)
+		s.giveUp(e, out)
 	} else if e := s.spares.LeastUsed(); e != nil {
-		s.dropSpare(e, out)
+		s.passSpare(e, operator.PassedByLimit, out)
 	} else {
 		return false
 	}
@@ -128,10 +168,9 @@ func (s *sampler) Evict(_ operator.Now, out operator.Emitter) bool {
 // Drain leaves the units' counts, so records that come late are sampled as before.
 func (s *sampler) Drain(_ operator.Now, out operator.Emitter) bool {
 	if e := s.requests.Oldest(); e != nil {
-		s.passUndecided(e, out)
-		s.requests.Remove(e)
+		s.giveUp(e, out)
 	} else if e := s.spares.Oldest(); e != nil {
-		s.passSpare(e, out)
+		s.passSpare(e, operator.PassedByLimit, out)
 	} else {
 		return false
 	}
@@ -140,7 +179,9 @@ func (s *sampler) Drain(_ operator.Now, out operator.Emitter) bool {
 
 func (s *sampler) State(_ operator.Now, codec *keyed.Codec) {
 	s.shared.state(codec)
+	s.upstream.state(codec)
+	keyed.Int(codec, &s.suspectUntil)
 	s.units.State(codec, func(e *keyed.Entry[unit]) { e.Value.state(codec) })
 	s.requests.State(codec, func(e *keyed.Entry[request]) { e.Value.state(codec) })
-	s.spares.State(codec, func(e *keyed.Entry[spare]) { keyed.Float(codec, &e.Value.weight) })
+	s.spares.State(codec, func(e *keyed.Entry[spare]) { e.Value.state(codec) })
 }

@@ -41,6 +41,51 @@ func TestEveryNthOfEachUnitPasses(t *testing.T) {
 	}
 }
 
+func TestUnitMayBeAListOfFields(t *testing.T) {
+	const x, y, z = `{"pod":"x","level":"info"}`, `{"pod":"x","level":"warn"}`, `{"pod":"z","level":"info"}`
+	for unit, want := range map[string][]string{
+		"pod,level":              {"b " + x},
+		"pod level":              {"b " + x},
+		"pod, $level":            {"b " + x},
+		`"pod, level"`:           {"b " + x},
+		"pod; sample_unit level": {"b " + x},
+		"pod":                    {"a " + y},
+		"TAG, level":             {"b " + x},
+		"$TAG pod":               {"a " + y},
+		"tag pod level":          nil,
+	} {
+		t.Run(unit, func(t *testing.T) {
+			in := ot.Start(t, Definition, "interval 2; sample_unit "+unit)
+			in.Feed("a", x, y)
+			in.Feed("b", z, x)
+			in.Stop()
+			in.Expect(want...)
+			if problems := in.Problems(); problems != "" {
+				t.Error(problems)
+			}
+		})
+	}
+}
+
+func TestUnitsWithoutAValueAreOne(t *testing.T) {
+	in := ot.Start(t, Definition, "interval 4; sample_unit u")
+	in.Feed("a", `{}`, `{"u":""}`, `{"u":"0000000000000000"}`, `{"u":"-"}`)
+	in.Expect(`a {"u":"-"}`)
+}
+
+func TestStatisticsSayWhyRecordsPassed(t *testing.T) {
+	in := ot.Start(t, Definition, holding)
+	in.Feed("a", `{"id":"req-1"}`, `{"id":"req-1","failed":true}`, `{"failed":true}`, `{"id":"a"}`, `{}`, `{}`)
+	in.Feed("a", slices.Repeat([]string{`{"id":"req-3"}`}, 4)...)
+	in.Wait(6 * time.Second)
+	in.Feed("a", `{"id":"a"}`, `{"id":"a"}`)
+	in.Stop()
+	s := in.Totals()
+	if got := []int64{s.PassedByKeep, s.PassedByHash, s.PassedByCount, s.PassedByLimit, s.MissingKey, s.Passed}; !slices.Equal(got, []int64{3, 4, 1, 2, 3, 10}) {
+		t.Errorf("got %+v", s)
+	}
+}
+
 func TestAnyValueOfTheUnitFieldIsAUnit(t *testing.T) {
 	in := ot.Start(t, Definition, "interval 1; sample_unit $.u")
 	in.Feed("a", `{}`, `{"u":7}`, `{"u":null}`, `{"u":["x"]}`)
@@ -86,6 +131,15 @@ func TestWeightsCarryThroughTwoSamplers(t *testing.T) {
 	in.Expect(`a {"n":3,"w":13.5}`, `a {"id":"req-3","w":3}`, `a {"id":"req-3","w":8}`)
 	if in.Totals().Errors != 1 || !strings.Contains(in.Problems(), `field "w" is not a number`) {
 		t.Errorf("the bad weight was not reported: %q", in.Problems())
+	}
+}
+
+func TestWeightReplacesANullOfItsName(t *testing.T) {
+	for _, options := range []string{"interval 1", "interval 1; hash_key id; keep failed; hold 1s"} {
+		in := ot.Start(t, Definition, options+"; rate_key w")
+		in.Feed("a", `{"w":null,"id":1}`, `{"id":1}`)
+		in.Stop()
+		in.Expect(`a {"id":1,"w":1}`, `a {"id":1,"w":1}`)
 	}
 }
 
@@ -159,3 +213,11 @@ func TestNoAllocation(t *testing.T) {
 }
 
 func BenchmarkOneInTen(b *testing.B) { ot.Benchmark(b, Definition, "interval 10") }
+
+func BenchmarkTailSampling(b *testing.B) {
+	ot.Benchmark(b, Definition, "interval 10; hash_key request; keep status >= 500 && size > 1000000; hold 4ms; rate_key w")
+}
+
+func BenchmarkRateLimit(b *testing.B) {
+	ot.Benchmark(b, Definition, "interval 1; sample_unit client; max_rate_per_min 5; rate_key w")
+}

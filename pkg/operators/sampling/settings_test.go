@@ -13,10 +13,13 @@ func TestWrongOptionsStopTheStart(t *testing.T) {
 		"interval 0":                          `option interval "0": must be a whole number from 1`,
 		"interval 1.5":                        `option interval "1.5": must be a whole number`,
 		"interval 2; sample_units all":        `sample_unit`,
-		"interval 2; sample_unit $a[":         `option sample_unit "$a[": not a field`,
+		"interval 2; sample_unit $a[":         `option sample_unit "$a[": "$a[" is not a field`,
+		"interval 2; sample_unit all, pod":    `all must stand alone`,
+		"interval 2; sample_unit req ?? pod":  `define a computed field`,
 		"interval 2; minimum_rate_per_min -1": `option minimum_rate_per_min "-1": must be a whole number from 0`,
 		"interval 2; max_rate_per_min 0":      `option max_rate_per_min "0": must be a whole number from 1`,
 		"interval 2; add_prefix a*":           `option add_prefix "a*": a tag is literal text`,
+		"interval 2; having n > 1":            `use keep`,
 		"interval 2; keep status >=":          `option keep "status >="`,
 		"interval 2; rate_key $a['b']":        `option rate_key "$a['b']": must be a top-level field`,
 		"interval 2; hold 5s; hash_key id":    `option hold "5s": needs hash_key and keep`,
@@ -40,6 +43,7 @@ func TestOptionsWithoutEffectWarn(t *testing.T) {
 		"interval 2; keep_input true":               `option keep_input "true": has no effect without add_prefix or remove_prefix`,
 		"interval 2; time_field t":                  `option time_field "t": has no effect since nothing here depends on event time`,
 		"interval 2; keep_input true; add_prefix s": "",
+		"interval 2; max_records 5":                 `option max_records "5": has no effect without hold`,
 		"interval 2; keep_input false":              "",
 	})
 }

@@ -8,13 +8,13 @@ import (
 	"weir/pkg/record"
 )
 
-// progress is the state of an open transaction. Its entry's Data is the first
-// record, held whole, and then the bodies of the others.
+// progress is the state of an open transaction. Its entry's Data is the held records.
 type progress struct {
 	// records is 0 after a limit has cut the transaction, while it waits to continue.
 	records          int
 	earliest, latest int64                  // event times
 	previous, next   *keyed.Entry[progress] // in its document, under use_document_marker
+	extent           *extent                // not saved
 }
 
 type transaction = keyed.Entry[progress]
@@ -38,22 +38,15 @@ func (r reason) isLimit() bool {
 	return r == maxRecords || r == maxSize || r == maxDuration || r == evicted
 }
 
-var errOverMaxSize = &record.Error{Code: operator.ErrTooLarge.Code,
-	Message: "a record is too large to hold, at over max_size; it goes on unchanged"}
-
-// contentsOf returns the transaction's first record, and the bodies of all its records, one after another.
-func contentsOf(t *transaction) (first keyed.Held, bodies []byte) {
-	first, others := t.First()
-	return first, t.Data[len(t.Data)-len(others)-len(first.Body()):]
-}
-
 type collector struct {
 	*settings
 	env       operator.Env
 	open      *keyed.Table[progress]
 	documents *keyed.Table[document] // by the tag of a transaction's first record
 	result    resultWriter
-	key, text []byte
+	key       []byte
+
+	starts, ends watchedBoundary
 }
 
 func (s *settings) Build(env operator.Env) operator.Operator {
@@ -61,7 +54,9 @@ func (s *settings) Build(env operator.Env) operator.Operator {
 		settings: s, env: env,
 		open:      keyed.NewTable[progress](env.Budget),
 		documents: newDocuments(),
-		result:    newResultWriter(s),
+		result:    newResultWriter(s, &env),
+		starts:    watchedBoundary{boundary: &s.start},
+		ends:      watchedBoundary{boundary: &s.end},
 	}
 }
 
@@ -73,11 +68,12 @@ func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emi
 	var missing int
 	c.key, missing = c.AppendKey(record.Reuse(c.key), r, c.groupBy)
 	if missing >= 0 {
+		out.Count(operator.MissingKey, 1)
 		return operator.Unused
 	}
-	t := c.open.Find(c.key)
-	starts := c.start.matches(r, &c.text)
-	mayOpen := starts || len(c.start) == 0
+	t := c.closeOverdue(now, c.open.Find(c.key), out)
+	starts := c.starts.matches(r)
+	mayOpen := starts || !c.start.isSet()
 	if t == nil && !mayOpen {
 		return operator.Unused
 	}
@@ -89,22 +85,16 @@ func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emi
 	if t != nil {
 		t = c.closeBefore(now, t, at, starts, out)
 	}
-	if t != nil && !c.hasRoom(t, r) {
-		t = c.cut(now, t, maxSize, out)
-	}
 	if t == nil && !mayOpen {
 		return operator.Unused
 	}
-	if t == nil {
-		t = c.open.Insert(c.key, now.Monotonic)
-	}
-	c.add(now, t, r, at)
+	t = c.add(now, t, r, at, out)
 	fate := operator.Held
 	if c.keepInput {
 		out.Keep()
 		fate = operator.Passed
 	}
-	if c.end.matches(r, &c.text) {
+	if c.ends.matches(r) {
 		c.close(t, ended, out)
 	} else if t.Value.records >= c.maxRecords {
 		c.cut(now, t, maxRecords, out)
@@ -113,19 +103,26 @@ func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emi
 }
 
 func (c *collector) cannotHold(r *record.Record) *record.Error {
-	if len(r.Body()) > c.maxSize {
-		return errOverMaxSize
+	if !c.fitsAlone(r) {
+		return operator.ErrOverMaxSize
+	}
+	if c.result.lists.TooDeep(&r.Entry) {
+		return operator.ErrTooDeepToWrap
 	}
 	return c.env.CannotWrap(r)
 }
 
-func (c *collector) hasRoom(t *transaction, r *record.Record) bool {
-	room := c.maxSize - len(r.Body())
-	if len(t.Data) <= room || t.Value.records == 0 {
-		return true
+// closeOverdue does for one transaction, which may be nil, what Expire has had no room for.
+// It returns what is left open.
+func (c *collector) closeOverdue(now operator.Now, t *transaction, out operator.Emitter) *transaction {
+	if t != nil && c.env.Overdue(now, t.Born, c.maxDuration) && (c.timeout == 0 || t.Born+c.maxDuration < t.Touched+c.timeout) {
+		t = c.cut(now, t, maxDuration, out)
 	}
-	_, bodies := contentsOf(t)
-	return len(bodies) <= room
+	if t != nil && c.env.Overdue(now, t.Touched, c.timeout) {
+		c.close(t, timedOut, out)
+		return nil
+	}
+	return t
 }
 
 // closeBefore closes the transaction if the key's next record does not belong
@@ -133,18 +130,18 @@ func (c *collector) hasRoom(t *transaction, r *record.Record) bool {
 func (c *collector) closeBefore(now operator.Now, t *transaction, at int64, starts bool, out operator.Emitter) *transaction {
 	p := &t.Value
 	// Live, a tick would have cut it before this record came. A replay has no ticks.
-	if deadline := p.earliest + int64(c.maxDuration); c.maxDuration > 0 && at > deadline &&
-		(c.timeout == 0 || deadline < p.latest+int64(c.timeout)) {
+	if c.maxDuration > 0 && c.env.Exceeds(p.earliest, at, c.maxDuration) &&
+		(c.timeout == 0 || p.earliest+int64(c.maxDuration) < p.latest+int64(c.timeout) || !c.env.Exceeds(p.latest, at, c.timeout)) {
 		if c.cut(now, t, maxDuration, out) == nil {
 			return nil
 		}
 	}
 	switch {
-	case c.timeout > 0 && at-p.latest > int64(c.timeout):
+	case c.timeout > 0 && c.env.Exceeds(p.latest, at, c.timeout):
 		c.close(t, timedOut, out)
 	case starts:
 		c.close(t, restarted, out)
-	case c.maxDuration > 0 && p.records > 0 && p.latest-at > int64(c.maxDuration):
+	case c.maxDuration > 0 && p.records > 0 && c.env.Exceeds(at, p.latest, c.maxDuration):
 		return c.cut(now, t, maxDuration, out)
 	default:
 		return t
@@ -152,22 +149,28 @@ func (c *collector) closeBefore(now operator.Now, t *transaction, at int64, star
 	return nil
 }
 
-func (c *collector) add(now operator.Now, t *transaction, r *record.Record, at int64) {
-	p := &t.Value
-	c.open.Touch(t, now.Monotonic)
-	p.records++
-	if p.records > 1 {
-		c.open.Append(t, r.Body())
-		p.earliest, p.latest = min(p.earliest, at), max(p.latest, at)
-		return
+// add puts the record in the key's transaction, which may be nil or have no room for it, and returns the one that has it.
+func (c *collector) add(now operator.Now, t *transaction, r *record.Record, at int64, out operator.Emitter) *transaction {
+	if t != nil && t.Value.records > 0 {
+		if p := &t.Value; c.makeRoom(t, r) {
+			p.records, p.earliest, p.latest = p.records+1, min(p.earliest, at), max(p.latest, at)
+			c.open.Touch(t, now.Monotonic)
+			c.holdLater(t, r)
+			return t
+		}
+		t = c.cut(now, t, maxSize, out)
 	}
-	if len(t.Data) > 0 { // it continues after a cut
+	if t == nil {
+		t = c.open.Insert(c.key, now.Monotonic)
+	} else { // it continues after a cut
 		c.leaveDocument(t)
 		c.open.Renew(t, now.Monotonic)
+		c.open.Touch(t, now.Monotonic)
 	}
-	t.Data, p.earliest, p.latest = t.Data[:0], at, at
+	t.Data, t.Value = t.Data[:0], progress{records: 1, earliest: at, latest: at}
 	c.open.Hold(t, &r.Entry, at, false)
 	c.joinDocument(t)
+	return t
 }
 
 func (c *collector) close(t *transaction, why reason, out operator.Emitter) {
@@ -179,7 +182,7 @@ func (c *collector) close(t *transaction, why reason, out operator.Emitter) {
 // cut closes the transaction at a limit. If opening one takes a start, the
 // entry stays and is returned, so that the key's later records need none.
 func (c *collector) cut(now operator.Now, t *transaction, why reason, out operator.Emitter) *transaction {
-	if len(c.start) == 0 {
+	if !c.start.isSet() {
 		c.close(t, why, out)
 		return nil
 	}
@@ -245,6 +248,7 @@ func (c *collector) State(_ operator.Now, codec *keyed.Codec) {
 	})
 	if codec.Restoring() {
 		for t := range c.open.All() {
+			codec.Require(len(membersOf(t, nil)) == max(1, t.Value.records))
 			c.joinDocument(t)
 		}
 	}

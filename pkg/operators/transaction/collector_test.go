@@ -49,6 +49,10 @@ func result(reason string, milliseconds int, recs ...string) string {
 	return fmt.Sprintf(`a {%s,"duration":%d,"recs":%s}`, status, milliseconds, ot.List(recs))
 }
 
+func withOffsets(result string, offsets ...int) string {
+	return strings.TrimSuffix(result, "}") + `,"_offsets":` + ot.List(offsets) + "}"
+}
+
 const (
 	bounded                 = "start op open; end op close"
 	opening, middle, ending = `{"op":"open"}`, `{"op":"work"}`, `{"op":"close"}`
@@ -75,6 +79,11 @@ func TestRecordWithoutTheKeyGoesOn(t *testing.T) {
 	in := ot.Start(t, Definition, "group_by host, pid")
 	in.Feed("a", `{"host":"h"}`, `{"host":"h","pid":null}`)
 	in.Expect(`a {"host":"h"}`, `a {"host":"h","pid":null}`)
+	in.Feed("a", `{"host":"-","pid":1}`, `{"host":"","pid":1}`, `{"host":"0000000000000000","pid":1}`, `{"host":"h","pid":0}`)
+	in.Expect(`a {"host":"-","pid":1}`, `a {"host":"","pid":1}`, `a {"host":"0000000000000000","pid":1}`)
+	if missing := in.Totals().MissingKey; missing != 5 {
+		t.Errorf("%d lacked a key", missing)
+	}
 }
 
 func TestQuietHoldsInBothClocks(t *testing.T) {
@@ -100,17 +109,18 @@ func TestTimesPastThe31BitLimitAreNoGroupMarkers(t *testing.T) {
 	in := ot.Start(t, Definition, bounded)
 	in.FeedAt(ot.Unix(2209161600), "a", opening)
 	in.FeedAt(ot.Unix(2209161602), "a", ending)
-	in.Expect(result("", 2000, opening, ending))
+	in.Expect(withOffsets(result("", 2000, opening, ending), 0, 2000))
 }
 
 func TestResultHasItsFirstRecordsHeaderAndGroup(t *testing.T) {
+	want := strings.TrimSuffix(withOffsets(result("", 1, opening, ending), 0, -1), "}")
 	for name, header := range ot.Headers(time.Hour) {
 		in := ot.Start(t, Definition, bounded)
 		chunk, marker := ot.InGroup(`{"service":"shop"}`, slices.Concat(header, ot.Pack(opening)))
 		in.FeedChunk("a", chunk)
 		in.FeedAt(time.Hour-1999*time.Microsecond, "a", ending)
 		got := in.Take()
-		if len(got) != 1 || ot.Lines(got)[0] != result("", 1, opening, ending) || got[0].Stamp != time.Hour ||
+		if len(got) != 1 || !strings.HasPrefix(ot.Lines(got)[0], want) || got[0].Stamp != time.Hour ||
 			!strings.HasPrefix(got[0].Raw, string(header)) || got[0].Group != marker {
 			t.Errorf("%s header: got %v", name, got)
 		}
@@ -170,7 +180,7 @@ func TestMaxDurationCutsInBothClocks(t *testing.T) {
 	in.FeedAt(0, "a", opening)
 	in.FeedAt(10*time.Second, "a", middle)
 	in.FeedAt(11*time.Second, "a", middle)
-	in.Expect(result("max_duration", 10000, opening, middle))
+	in.Expect(withOffsets(result("max_duration", 10000, opening, middle), 0, 10000))
 	in.Wait(11 * time.Second)
 	in.Expect(result("max_duration", 0, middle))
 	in.Feed("a", ending)
@@ -241,3 +251,7 @@ func TestNoAllocation(t *testing.T) {
 }
 
 func BenchmarkFiveRecordTransactions(b *testing.B) { ot.Benchmark(b, Definition, fiveRecordRequests) }
+
+func BenchmarkCombinedTransactions(b *testing.B) {
+	ot.Benchmark(b, Definition, fiveRecordRequests+"; combined_output true; common_fields request")
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"weir/pkg/config"
+	"weir/pkg/jsonl"
 	"weir/pkg/record"
 )
 
@@ -55,6 +56,7 @@ type flatRecord struct {
 	fields      []flatField
 	index       map[string]int
 	left, right []byte
+	json        jsonl.Encoder
 }
 
 type flatField struct {
@@ -66,21 +68,19 @@ type flatField struct {
 // mostKeptFields bounds what is reused, so one wide transaction does not slow the rest.
 const mostKeptFields = 1024
 
-func (f *flatRecord) collect(bodies []byte) {
+func (f *flatRecord) collect(members []record.Entry) {
 	if f.index == nil || len(f.fields) > mostKeptFields {
 		f.fields, f.index = nil, map[string]int{}
 	}
 	clear(f.index)
 	f.fields = f.fields[:0]
-	number := 0
-	for body := range record.Values(bodies) {
-		number++
-		for key, value := range body.Pairs() {
+	for i := range members {
+		for key, value := range members[i].Body().Pairs() {
 			text, isText := key.Text()
 			if !isText {
 				text = key.AppendText(nil)
 			}
-			f.field(record.View(text)).add(value, number)
+			f.field(record.View(text)).add(value, i+1)
 		}
 	}
 }
@@ -106,8 +106,7 @@ func (f *flatRecord) field(name string) *flatField {
 	return &f.fields[at]
 }
 
-// merge appends the one value for a field. Where a strategy cannot apply, the
-// default does, so no value is lost to it.
+// merge appends the one value for a field. With a strategy, its type is the same in every result.
 func (f *flatRecord) merge(dst []byte, values []record.Value, how strategy) []byte {
 	if len(values) == 0 {
 		return msgp.AppendNil(dst)
@@ -118,13 +117,9 @@ func (f *flatRecord) merge(dst []byte, values []record.Value, how strategy) []by
 	case "last":
 		return append(dst, values[len(values)-1]...)
 	case "join":
-		if !slices.ContainsFunc(values, record.Value.IsContainer) {
-			return f.join(dst, values)
-		}
+		return f.join(dst, values)
 	case "sum":
-		if total, ok := sum(values); ok {
-			return total.Append(dst)
-		}
+		return sum(values).Append(dst)
 	}
 	if how != "list" && f.agree(values) {
 		return append(dst, values[0]...)
@@ -151,20 +146,30 @@ func (f *flatRecord) agree(values []record.Value) bool {
 }
 
 func (f *flatRecord) join(dst []byte, values []record.Value) []byte {
-	f.left = values[0].AppendText(record.Reuse(f.left))
-	for _, value := range values[1:] {
-		f.left = value.AppendText(append(f.left, '\n'))
-	}
-	return msgp.AppendStringFromBytes(dst, f.left)
-}
-
-// sum adds the values that are numbers, and says whether there were any.
-func sum(values []record.Value) (total record.Number, found bool) {
-	total = record.IntNumber(0)
+	f.left = record.Reuse(f.left)
 	for _, value := range values {
-		if n, ok := value.Number(); ok {
-			total, found = total.Add(n), true
+		if value.IsContainer() {
+			f.right = append(record.AppendHeader(record.Reuse(f.right), 0), value...)
+			f.left = f.json.AppendChunk(f.left, nil, f.right) // a line, with its newline
+		} else {
+			f.left = append(value.AppendText(f.left), '\n')
 		}
 	}
-	return total, found
+	return msgp.AppendStringFromBytes(dst, f.left[:len(f.left)-1])
+}
+
+func isNumber(value record.Value) bool {
+	_, ok := value.Number()
+	return ok
+}
+
+// sum adds the values that are numbers.
+func sum(values []record.Value) record.Number {
+	total := record.IntNumber(0)
+	for _, value := range values {
+		if n, ok := value.Number(); ok {
+			total = total.Add(n)
+		}
+	}
+	return total
 }

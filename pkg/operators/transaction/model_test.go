@@ -16,8 +16,10 @@ func TestAgreesWithModel(t *testing.T) { ot.CheckModel(t, Definition, drawScenar
 func TestReplayGivesLiveResults(t *testing.T) { ot.CheckReplay(t, Definition, drawScenario) }
 
 func drawScenario(o *ot.Options) ot.Scenario {
-	m := &model{maxKeys: o.MaxKeys(), hasStart: o.Maybe("start", "op S"), hasEnd: o.Maybe("end", "op E$")}
+	m := &model{maxKeys: o.MaxKeys(), key: o.Key(), hasStart: o.Maybe("start", "op S")}
 	m.startNeedsV = m.hasStart && ot.Pick(o, "start2", "", "", "v ^[12]") != ""
+	m.hasStart = m.hasStart || ot.Pick(o, "start_when", "", "", `op contains "S"`) != ""
+	m.hasEnd = ot.Pick(o, "end", "", "", "op E$", "op /e$/i", `op endsWith "E"`) != "" || o.Maybe("end_when", `op in ["E", "SE"]`)
 	m.timeout = cmp.Or(ot.Pick(o, "timeout", 0, 2*time.Second, 5*time.Second), 30*time.Second)
 	if ot.Pick(o, "use_document_marker", false, false, true) {
 		m.timeout, m.endOfDocument = 0, "_end_of_document"
@@ -25,13 +27,13 @@ func drawScenario(o *ot.Options) ot.Scenario {
 			m.endOfDocument = "eof"
 		}
 	}
-	m.grouped = o.Maybe("group_by", "k")
+	m.grouped = o.Maybe("group_by", m.key)
 	if !m.grouped && !m.hasStart && !m.hasEnd && m.timeout > 0 {
 		m.grouped = true
-		o.Set("group_by", "k")
+		o.Set("group_by", m.key)
 	}
 	m.marker = strings.Fields(ot.Pick(o, "marker", "", "m", "v m"))
-	m.common = strings.Fields(ot.Pick(o, "common_fields", "", "k", "duration v"))
+	m.common = strings.Fields(ot.Pick(o, "common_fields", "", m.key, "duration v"))
 	m.combined = o.Maybe("combined_output", true)
 	m.merge = strings.TrimPrefix(ot.Pick(o, "merge1", "", "v first", "v last", "v list", "v join", "v sum"), "v ")
 	m.maxRecords = cmp.Or(ot.Pick(o, "max_records", 0, 0, 1, 3), 1000)
@@ -57,11 +59,36 @@ func drawScenario(o *ot.Options) ot.Scenario {
 
 func pad(length int) string { return strconv.Quote(strings.Repeat("x", length)) }
 
-func sizeOf(records ...ot.Input) (size int) {
+// sizeOf counts the records, their common fields and their offsets. Those are 0 or at least a second.
+func (m *model) sizeOf(records ...ot.Input) (size int) {
+	offsets := 15
 	for _, r := range records {
 		size += len(ot.Pack(r.String()))
+		switch offset := (r.Stamp - records[0].Stamp).Abs(); {
+		case offset == 0:
+			offsets++
+		case offset < 33*time.Second:
+			offsets += 3
+		default:
+			offsets += 5
+		}
+	}
+	if len(ot.Object{}.WithOffsets(records[0].Stamp, records)) > 0 {
+		size += offsets
+	}
+	for _, name := range m.common {
+		if value := firstValue(records, name); value != "" {
+			size += len(ot.Pack(value))
+		}
 	}
 	return size
+}
+
+func firstValue(records []ot.Input, name string) (value string) {
+	for _, r := range records {
+		value = cmp.Or(value, r.Get(name))
+	}
+	return value
 }
 
 type model struct {
@@ -71,7 +98,7 @@ type model struct {
 	timeout, maxDuration                   time.Duration
 	maxRecords, maxSize, maxKeys           int
 	marker, common                         []string
-	merge, tag, endOfDocument              string
+	key, merge, tag, endOfDocument         string
 
 	open []*modelKey // in the order of their first records
 }
@@ -123,7 +150,7 @@ func (m *model) Record(in ot.Input) {
 			m.close(k, "document")
 		}
 	}
-	if isMarker || in.Excluded || m.grouped && in.Key("k") == "" || sizeOf(in) > m.maxSize {
+	if isMarker || in.Excluded || m.grouped && in.Identifier(m.key) == "" || m.sizeOf(in) > m.maxSize {
 		m.Pass(in)
 		return
 	}
@@ -132,14 +159,14 @@ func (m *model) Record(in ot.Input) {
 		name = in.Tag + " "
 	}
 	if m.grouped {
-		name += in.Key("k")
+		name += in.Identifier(m.key)
 	}
 	_, vIsNumber := in.Number("v")
 	starts := m.hasStart && strings.Contains(in.Key("op"), "S") && (!m.startNeedsV || vIsNumber)
 	if k := m.find(name); k != nil {
 		m.closeBefore(k, in, starts)
 	}
-	if k := m.find(name); k != nil && sizeOf(k.records...)+sizeOf(in) > m.maxSize {
+	if k := m.find(name); k != nil && m.sizeOf(append(slices.Clone(k.records), in)...) > m.maxSize {
 		m.cut(k, "max_size")
 	}
 	k := m.find(name)
@@ -212,7 +239,8 @@ func (m *model) report(k *modelKey, why string) {
 	}
 	earliest, latest := ot.Span(k.records)
 	result = result.With("duration", (latest - earliest).Milliseconds())
-	m.Emit(cmp.Or(m.tag, k.tag), k.records[0].Stamp, append(result, m.contents(k.records, result)...))
+	stamp := k.records[0].Stamp
+	m.Emit(cmp.Or(m.tag, k.tag), stamp, append(result, m.contents(k.records, result)...).WithOffsets(stamp, k.records))
 	k.records = nil
 }
 
@@ -233,13 +261,13 @@ func (m *model) contents(records []ot.Input, own ot.Object) (contents ot.Object)
 		if own.Get(name) != "" {
 			name = "recs_" + name
 		}
-		if contents.Get(name) == "" {
+		if contents.Get(name) == "" && value != "" {
 			contents = contents.With(name, value)
 		}
 	}
 	for _, name := range m.common {
-		if len(values[name]) > 0 {
-			put(name, values[name][0])
+		if value := firstValue(records, name); value != "" {
+			put(name, value)
 		}
 	}
 	if !m.combined {
@@ -261,13 +289,15 @@ func mergeValues(values []string, how string) string {
 		}
 	}
 	switch {
+	case how == "sum" && numbers == 0:
+		return ""
 	case len(values) == 0:
 		return "null"
 	case how == "last":
 		return values[len(values)-1]
 	case how == "join":
 		return strconv.Quote(strings.Join(texts, "\n"))
-	case how == "sum" && numbers > 0:
+	case how == "sum":
 		return strconv.Itoa(sum)
 	case how == "first", how != "list" && len(slices.Compact(texts)) == 1:
 		return values[0]

@@ -11,20 +11,27 @@ import (
 
 const recsField = "recs"
 
-// statusFields are the result's own, beside the marker and recs. reason is
-// reserved even where it is absent, so a record's field has one name in every result.
-var statusFields = []string{"complete", "reason", "duration"}
+// statusFields are the result's own, beside the marker and recs. They are reserved
+// even where they are absent, so a record's field has one name in every result.
+var statusFields = []string{"complete", "reason", "duration", operator.OffsetsField, operator.MetadataField}
 
 // resultWriter turns transactions into results.
 type resultWriter struct {
 	*settings
+	lists     operator.Members
 	builder   record.Builder
+	members   []record.Entry
 	tag, name []byte
 	ownFields []string
 	flat      flatRecord
+	// common has the values of the common fields, which are in commonValues.
+	common       []span
+	commonValues []byte
 }
 
-func newResultWriter(s *settings) resultWriter {
+type span struct{ from, to int }
+
+func newResultWriter(s *settings, env *operator.Env) resultWriter {
 	own := slices.Clone(statusFields)
 	if s.markerName != "" {
 		own = append(own, s.markerName)
@@ -32,45 +39,61 @@ func newResultWriter(s *settings) resultWriter {
 	if !s.combined {
 		own = append(own, recsField)
 	}
-	return resultWriter{settings: s, tag: []byte(s.Tag), ownFields: own}
+	return resultWriter{
+		settings: s, lists: operator.Members{TimeField: env.TimeField},
+		ownFields: own, common: make([]span, len(s.commonFields)),
+	}
 }
 
 func (w *resultWriter) write(t *transaction, why reason, out operator.Emitter) {
-	first, bodies := contentsOf(t)
-	b := &w.builder
+	w.members = membersOf(t, w.members)
+	first, b := &w.members[0], &w.builder
 	b.Start(first.Header())
 	if w.markerName != "" {
 		b.PutText(w.markerName, w.markerValue)
 	}
-	complete := why == ended || len(w.end) == 0 && !why.isLimit()
+	complete := why == ended || !w.end.isSet() && !why.isLimit()
 	b.Raw = msgp.AppendBool(b.Key("complete"), complete)
 	if !complete {
 		b.PutText("reason", string(why))
 	}
 	b.PutInt("duration", (t.Value.latest-t.Value.earliest)/1e6)
 	if w.combined {
-		w.flat.collect(bodies)
+		w.flat.collect(w.members)
 	}
-	w.putCommonFields(bodies)
+	w.putCommonFields()
 	if w.combined {
 		w.putCombinedFields()
 	} else {
-		b.Raw = append(msgp.AppendArrayHeader(b.Key(recsField), uint32(t.Value.records)), bodies...)
+		operator.PutBodies(b, recsField, w.members)
 	}
-	tag := w.tag
-	if len(tag) == 0 {
-		tag = first.Tag
-	}
-	out.Emit(tag, first.Group, b.Finish())
+	w.lists.Put(b, w.members, first)
+	w.tag = w.Tag.Append(w.tag[:0], first.Tag)
+	out.Origin(first.Tag)
+	out.Emit(w.tag, first.Group, b.Finish())
+	clear(w.members)
 }
 
-func (w *resultWriter) putCommonFields(bodies []byte) {
-	for _, field := range w.commonFields {
-		for body := range record.Values(bodies) {
-			if value := field.Lookup(body); value != nil {
-				w.builder.Put(w.freeName(field.Name(), w.isOwn(field.Name())), value)
-				break
+// putCommonFields reads each record at most once, and only until all the fields are found.
+func (w *resultWriter) putCommonFields() {
+	clear(w.common)
+	w.commonValues = record.Reuse(w.commonValues)
+	for m, missing := 0, len(w.common); m < len(w.members) && missing > 0; m++ {
+		r := w.fields.Open(&w.members[m])
+		for i, field := range w.commonFields {
+			if w.common[i].to > 0 {
+				continue
 			}
+			if value := r.Get(field); value != nil {
+				w.common[i] = span{len(w.commonValues), len(w.commonValues) + len(value)}
+				w.commonValues = append(w.commonValues, value...)
+				missing--
+			}
+		}
+	}
+	for i, field := range w.commonFields {
+		if found := w.common[i]; found.to > 0 {
+			w.builder.Put(w.freeName(field.Name(), w.isOwn(field.Name())), w.commonValues[found.from:found.to])
 		}
 	}
 }
@@ -78,25 +101,29 @@ func (w *resultWriter) putCommonFields(bodies []byte) {
 func (w *resultWriter) putCombinedFields() {
 	for i := range w.flat.fields {
 		field := &w.flat.fields[i]
-		common := w.commonField(field.name)
-		if common != nil && len(common.Path) == 1 && len(field.values) > 0 {
+		common, how := w.commonField(field.name), w.strategyOf(field.name)
+		if common >= 0 && w.isTopLevel(common) && w.common[common].to > 0 {
 			continue // it is at the top already
 		}
-		name := w.freeName(field.name, w.isOwn(field.name) || common != nil && len(common.Path) > 1)
-		w.builder.Raw = w.flat.merge(w.builder.Key(name), field.values, w.strategyOf(field.name))
+		if how == "sum" && !slices.ContainsFunc(field.values, isNumber) {
+			continue
+		}
+		name := w.freeName(field.name, w.isOwn(field.name) || common >= 0 && !w.isTopLevel(common))
+		w.builder.Raw = w.flat.merge(w.builder.Key(name), field.values, how)
 	}
 }
 
 func (w *resultWriter) isOwn(name string) bool { return slices.Contains(w.ownFields, name) }
 
-// commonField returns the common field that the result shows under this name, or nil.
-func (s *settings) commonField(name string) *record.Field {
-	for _, field := range s.commonFields {
-		if field.Name() == name {
-			return field
-		}
-	}
-	return nil
+// commonField returns the index of the common field that the result shows under this name, or -1.
+func (s *settings) commonField(name string) int {
+	return slices.IndexFunc(s.commonFields, func(field *record.Field) bool { return field.Name() == name })
+}
+
+// isTopLevel reports whether a common field reads the records' own field of its name.
+func (s *settings) isTopLevel(common int) bool {
+	field := s.commonFields[common]
+	return len(field.Path) == 1 && !field.Path[0].Tag && !field.IsComputed()
 }
 
 // freeName returns name or, if it is taken, recs_<name>, with as many prefixes as make it unique.
@@ -106,7 +133,7 @@ func (w *resultWriter) freeName(name string, taken bool) string {
 		w.name = slices.Insert(append(w.name[:0], name...), 0, []byte(recsField+"_")...)
 		name = record.View(w.name)
 		_, inRecords := w.flat.index[name]
-		taken = inRecords || w.isOwn(name) || w.commonField(name) != nil
+		taken = inRecords || w.isOwn(name) || w.commonField(name) >= 0
 	}
 	return name
 }

@@ -39,8 +39,11 @@ func TestShapeOfTheResult(t *testing.T) {
 			[]string{`{"a":1,"b":1,"c":1,"d":"x","e":1}`, `{"a":2,"b":2,"c":1,"d":2,"e":"2.5"}`, `{"e":"-"}`},
 			status + `"a":1,"b":2,"c":[1,1],"d":"x\n2","e":3.5`},
 		{"an exact sum", combined + "merge1 a sum", []string{`{"a":9007199254740993}`, `{"a":2}`}, status + `"a":9007199254740995`},
-		{"strategies that cannot apply", combined + "merge1 a sum; merge2 b join", []string{`{"a":"x","b":[1]}`, `{"a":"y","b":"z"}`},
-			status + `"a":["x","y"],"b":[[1],"z"]`},
+		{"a sum of no numbers, and a join of lists", combined + "merge1 a sum; merge2 b join", []string{`{"a":"x","b":[1]}`, `{"a":"y","b":"z"}`},
+			status + `"b":"[1]\nz"`},
+		{"two common fields of one last name", "common_fields $.source.ip $.target.ip $TAG", []string{`{"source":{"ip":1},"target":{"ip":2}}`},
+			status + `"source_ip":1,"target_ip":2,"TAG":"a","recs":[{"source":{"ip":1},"target":{"ip":2}}]`},
+		{"a field called _offsets", combined, []string{`{"_offsets":[0,1]}`}, status + `"recs__offsets":[0,1]`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			in := ot.Start(t, Definition, "timeout document;"+c.options)

@@ -16,9 +16,12 @@ import (
 
 // Definition is the transaction operator.
 var Definition = operator.Define(operator.Definition{
-	Name:        "transaction",
-	Summary:     "Collects related records into one.",
-	NewSettings: func(fields *record.Fields) operator.Settings { return &settings{fields: fields} },
+	Name:       "transaction",
+	Summary:    "Collects related records into one.",
+	Migrations: []operator.Migration{migrateFromVersion1},
+	NewSettings: func(fields *record.Fields) operator.Settings {
+		return &settings{fields: fields, start: boundary{name: "start"}, end: boundary{name: "end"}}
+	},
 })
 
 type settings struct {
@@ -39,35 +42,41 @@ type settings struct {
 func (s *settings) Options() []config.Option {
 	return []config.Option{
 		{Name: "group_by", AffectsState: true, Value: config.FieldList(&s.groupBy, s.fields),
-			Help: "Fields. Without it, one transaction is open at a time. A record that lacks one of them goes on unchanged."},
-		{Name: "start", Numbered: true, BareName: true, AffectsState: true, Value: s.start.option(s.fields),
-			Help: "`FIELD REGEX` finds the record that opens a transaction. All the pairs must match."},
-		{Name: "end", Numbered: true, BareName: true, AffectsState: true, Value: s.end.option(s.fields),
-			Help: "`FIELD REGEX` finds the record that closes it, which is part of it. All the pairs must match."},
-		{Name: "marker", Value: config.Value{Repeats: true, Verbatim: true, Set: s.setMarker},
-			Help: "`VALUE` adds the field `_marker` to each result. `NAME VALUE` names the field."},
+			Help: "Records with the same values in these fields belong together. A record that lacks one of them passes through unchanged. " +
+				"Without it, one transaction is open at a time."},
+		{Name: "start", Numbered: true, BareName: true, AffectsState: true, Value: s.start.pairOption(s.fields),
+			Help: "`FIELD REGEX` finds the record that opens a transaction. If there are several pairs, all must match."},
+		{Name: "end", Numbered: true, BareName: true, AffectsState: true, Value: s.end.pairOption(s.fields),
+			Help: "`FIELD REGEX` finds the last record of a transaction. If there are several pairs, all must match."},
+		{Name: "start_when", AffectsState: true, Value: s.start.whenOption(s.fields),
+			Help: "A record for which this expression is true opens a transaction. Use it in place of `start`."},
+		{Name: "end_when", AffectsState: true, Value: s.end.whenOption(s.fields),
+			Help: "A record for which this expression is true is the last of its transaction. Use it in place of `end`."},
+		{Name: "marker", Type: "string", Value: config.Value{Repeats: true, Verbatim: true, KeepsQuotes: true, Set: s.setMarker},
+			Help: "`VALUE` adds the field `_marker` with this text to each result. `NAME VALUE` gives the field another name."},
 		{Name: "common_fields", Value: config.FieldList(&s.commonFields, s.fields),
-			Help: "Fields that are copied to the top of the result, each from the first record that has it."},
-		{Name: "timeout", Default: "30s", Value: config.Scalar(&s.timeout, parseTimeout),
-			Help: "Closes a transaction that has been quiet this long. `document` means `use_document_marker`."},
+			Help: "These fields are copied to the top level of the result, each from the first record that has it."},
+		{Name: "timeout", Default: "30s", Type: "duration or `document`", Value: config.Scalar(&s.timeout, parseTimeout),
+			Help: "A transaction closes when no record has come for this long. `document` is the same as `use_document_marker`."},
 		{Name: "use_document_marker", Default: "false", Value: config.Bool(&s.useDocumentMarker),
-			Help: "There is no timeout. The end of a document closes the transactions of its tag."},
+			Help: "Turns the timeout off. The end of a document closes all transactions of its tag."},
 		{Name: "document_marker", Default: "_end_of_document == true", Value: expression.Option(&s.documentMarker, s.fields),
-			Help: "The expression that finds the record which ends a document. That record goes on unchanged."},
+			Help: "A record for which this expression is true ends a document. That record passes through unchanged."},
 		{Name: "combined_output", Default: "false", Value: config.Bool(&s.combined),
-			Help: "The result is one flat record, without `recs`."},
-		{Name: "merge", Numbered: true, Value: config.List(s.addMerge),
-			Help: "`FIELD STRATEGY`, for `combined_output`: `first`, `last`, `list`, `join` (by newline) or `sum`."},
+			Help: "Merges the records into one flat record, in place of the list `recs`."},
+		{Name: "merge", Numbered: true, Type: "field name and strategy", Value: config.List(s.addMerge),
+			Help: "`FIELD STRATEGY` says how `combined_output` merges a field: `first`, `last`, `list`, `join` or `sum`."},
 		{Name: "max_records", Default: "1000", Value: config.Int(&s.maxRecords, 1),
-			Help: "Closes a transaction at this many records. Later ones continue in a new one."},
+			Help: "A transaction closes when it has this many records. Later records continue in a new one."},
 		{Name: "max_size", Default: "3M", Value: config.Size(&s.maxSize),
-			Help: "Closes a transaction before its records would pass this size. Later ones continue in a new one."},
+			Help: "A transaction closes before its result would grow past this size. Later records continue in a new one."},
 		{Name: "max_duration", Shown: "none", Value: config.Duration(&s.maxDuration),
-			Help: "Closes a transaction that has lasted this long. Later records continue in a new one."},
+			Help: "A transaction closes when it has lasted this long. Later records continue in a new one."},
 		s.AggregateOption(),
-		{Name: "tag", Shown: "the records' own", Value: config.Tag(&s.Tag), Help: "The results' tag."},
+		{Name: "tag", Shown: "the records' own", Value: config.TagTemplate(&s.Tag),
+			Help: "The tag of the results. `$TAG` and `$TAG[n]` stand for the first record's tag and its parts."},
 		{Name: "keep_input", Default: "false", AffectsState: true, Value: config.Bool(&s.keepInput),
-			Help: "The records also go on at once."},
+			Help: "The records also pass through at once, and transactions are made of copies."},
 	}
 }
 
@@ -81,6 +90,8 @@ func parseTimeout(text string) (time.Duration, error) {
 func (s *settings) setMarker(items []string) error {
 	if len(items) == 1 {
 		items = config.Words(config.DropComment(items[0]))
+	} else if len(items) == 2 {
+		items = []string{config.Unquote(items[0]), config.Unquote(items[1])}
 	}
 	switch len(items) {
 	case 1:
@@ -97,14 +108,14 @@ func (s *settings) setMarker(items []string) error {
 }
 
 func (s *settings) Check(given *config.Given) (operator.Traits, error) {
-	traits := operator.Traits{UsesEventTime: true}
+	traits := operator.Traits{UsesEventTime: true, KeepsInput: s.keepInput, NeedsOrder: true}
 	if s.timeout == 0 {
 		s.useDocumentMarker = true
 	} else if s.useDocumentMarker {
 		given.Unused("with use_document_marker", "timeout")
 		s.timeout = 0
 	}
-	if len(s.groupBy)+len(s.start)+len(s.end) == 0 && !s.useDocumentMarker {
+	if len(s.groupBy) == 0 && !s.start.isSet() && !s.end.isSet() && !s.useDocumentMarker {
 		return traits, given.Errorf("group_by", "nothing says which records belong together; set group_by, start, end or use_document_marker")
 	}
 	if !s.useDocumentMarker {
@@ -113,13 +124,13 @@ func (s *settings) Check(given *config.Given) (operator.Traits, error) {
 	if !s.combined {
 		given.Unused("without combined_output", "merge1")
 	}
-	for i, m := range s.merges {
-		if common := s.commonField(m.field); s.combined && common != nil && len(common.Path) == 1 {
-			given.Unused("on one of common_fields", "merge"+strconv.Itoa(i+1))
-		}
-	}
 	if err := given.DistinctNames("common_fields", s.commonFields); err != nil {
 		return traits, err
+	}
+	for i, m := range s.merges {
+		if common := s.commonField(m.field); s.combined && common >= 0 && s.isTopLevel(common) {
+			given.Unused("on one of common_fields", "merge"+strconv.Itoa(i+1))
+		}
 	}
 	return traits, s.Routing.Check(given)
 }
