@@ -22,6 +22,7 @@ type counter struct {
 	result  resultWriter
 
 	key, identity []byte
+	lastEnd       int64 // of the last record's interval, under clock event
 	// fieldWasSeen tells a field that has gone from one that never came, of which the runner warns.
 	fieldWasSeen bool
 }
@@ -77,15 +78,33 @@ func (c *counter) groupOf(now operator.Now, r *record.Record, out operator.Emitt
 	if c.byTag() {
 		tag = record.TrimTagPrefix(r.Tag, c.removePrefix)
 	}
-	// A chunk has one tag, so without groups the last one is nearly always the one.
-	last := c.groups.LastUsed()
-	if last != nil && len(c.groupBy) == 0 && !c.byEventTime() && (!c.byTag() || record.IsTagKey(last.Key(), tag)) {
-		last.Touched = now.Monotonic
-		return last
+	if c.byEventTime() {
+		end = c.endOfEvent(c.env.EventTime(r))
 	}
+	// A chunk has one tag and close times, so without group_by the last group is nearly always the one.
+	g := c.groups.LastUsed()
+	if g == nil || len(c.groupBy) > 0 || c.byEventTime() && g.Value.end != end ||
+		c.byTag() && !record.IsTagKey(g.Key()[c.intervalKeySize():], tag) {
+		g = c.findGroup(now, r, tag, end, out)
+	}
+	if c.byEventTime() && g.Touched != now.Monotonic {
+		c.events.byEnd[end].touched = now.Monotonic
+	}
+	c.groups.Touch(g, now.Monotonic)
+	return g
+}
+
+// endOfEvent is endOf, without its division for a time in the same interval as the last.
+func (c *counter) endOfEvent(at int64) int64 {
+	if at >= c.lastEnd || at < c.lastEnd-int64(c.interval) {
+		c.lastEnd = c.endOf(at)
+	}
+	return c.lastEnd
+}
+
+func (c *counter) findGroup(now operator.Now, r *record.Record, tag []byte, end int64, out operator.Emitter) *group {
 	c.key = record.Reuse(c.key)
 	if c.byEventTime() {
-		end = c.endOf(c.env.EventTime(r))
 		c.key = binary.LittleEndian.AppendUint64(c.key, uint64(end))
 	}
 	if c.byTag() {
@@ -96,18 +115,13 @@ func (c *counter) groupOf(now operator.Now, r *record.Record, out operator.Emitt
 	if missing >= 0 {
 		out.Count(operator.MissingKey, 1)
 	}
-	g := c.groups.Find(c.key)
-	if g == nil {
-		g = c.newGroup(now, r, tag, end, out)
+	if g := c.groups.Find(c.key); g != nil {
+		return g
 	}
-	c.groups.Touch(g, now.Monotonic)
-	if c.byEventTime() {
-		c.events.byEnd[end].touched = now.Monotonic
-	}
-	return g
+	return c.newGroup(now, r, tag, end, out)
 }
 
-// newGroup makes the group of the key that groupOf has built, or returns the overflow group.
+// newGroup makes the group of the key that findGroup has built, or returns the overflow group.
 func (c *counter) newGroup(now operator.Now, r *record.Record, tag []byte, end int64, out operator.Emitter) *group {
 	c.identity = msgp.AppendStringFromBytes(record.Reuse(c.identity), tag)
 	tooDeep := false

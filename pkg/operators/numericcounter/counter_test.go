@@ -296,3 +296,17 @@ func TestNoAllocation(t *testing.T) {
 }
 
 func BenchmarkFourRanges(b *testing.B) { ot.Benchmark(b, Definition, fourRanges) }
+
+func BenchmarkGroupedQuantiles(b *testing.B) {
+	ot.Benchmark(b, Definition, "count_key duration; group_by client; quantiles 0.5 0.99; summary true")
+}
+
+func BenchmarkEventTime(b *testing.B) { ot.Benchmark(b, Definition, fourRanges+"; clock event") }
+
+func BenchmarkHistogram(b *testing.B) {
+	ot.Benchmark(b, Definition, "metric_name m; count_key duration; group_by client; buckets 0.005 0.01 0.025 0.05 0.1 0.25 0.5 1 2.5 5 10")
+}
+
+func BenchmarkExponentialHistogram(b *testing.B) {
+	ot.Benchmark(b, Definition, "metric_name m; count_key duration; group_by status; buckets exponential")
+}

@@ -181,6 +181,7 @@ func TestWrongMetricOptionsStopTheStart(t *testing.T) {
 		named + "count_key v; quantiles 0.5":    "set buckets",
 		named + "buckets 1":                     "option count_key: is required",
 		named + "tag $TAG.m":                    "cannot use $TAG with metric_name",
+		named + "having count > 1":              "tests log results",
 		named + "output_per_tag on":             "remove output_per_tag",
 		histogram + "1; pattern1 a 0":           "patterns are set too",
 		histogram + "100ms":                     `"100ms" is not a bound`,

@@ -2,6 +2,7 @@ package numericcounter
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -122,4 +123,69 @@ func TestNoResultIsTooLargeToDeliver(t *testing.T) {
 			t.Errorf("%s: it is not in the overflow group", name)
 		}
 	}
+}
+
+func TestResultsAreMadeAsTheHostTakesThem(t *testing.T) {
+	const groups, maxMemory = 100, 512 << 10
+	for _, clock := range []string{"arrival", "event"} {
+		in := start(t, "group_by k; max_memory 512K; clock "+clock+patterns(100))
+		records := ot.Numbered(`{"v":0,"k":%d}`, 1, groups)
+		in.Feed("a", records...)
+		for range 3 * 60 { // the host takes nothing for three intervals
+			in.Freeze(time.Second)
+			if _, err := in.Runner.Tick(nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if totals := in.Totals(); totals.HeldBytes > maxMemory || totals.Queued == 0 || totals.Queued > groups/2 {
+			t.Fatalf("clock %s: %d results wait, and %d bytes are held", clock, totals.Queued, totals.HeldBytes)
+		}
+		in.Feed("a", records[groups-1])
+		in.Wait(2 * time.Minute)
+		in.Stop()
+		byStamp := map[time.Duration][]ot.Output{}
+		for _, result := range in.Take() {
+			byStamp[result.Stamp] = append(byStamp[result.Stamp], result)
+		}
+		first, last := sumOfCounts(t, byStamp[time.Minute]), sumOfCounts(t, byStamp[4*time.Minute])
+		if first != groups || last != 1 || len(byStamp[time.Minute]) != groups {
+			t.Errorf("clock %s: the first interval has %v in %d results, and the fourth %v", clock, first, len(byStamp[time.Minute]), last)
+		}
+	}
+}
+
+func TestHavingAlertsOnAShareOfErrors(t *testing.T) {
+	const errors = "count_key status; pattern1 errors 500 600; count_interval 1s; "
+	for options, want := range map[string]string{
+		"group_by service; aggregate all; having errors_percentage > 5": "service=pay errors_count=2",
+		"having errors_percentage > 5 and errors_count >= 2":            "tag=b errors_count=2",
+		"having b_errors_percentage > 5":                                "a_errors_count=1 b_errors_count=2",
+	} {
+		in := ot.StartAs(t, runner.Output, Definition, errors+options)
+		for tag, c := range map[string]struct {
+			service string
+			errors  int
+		}{"a": {"shop", 1}, "b": {"pay", 2}} {
+			in.Feed(tag, slices.Repeat([]string{`{"status":503,"service":"` + c.service + `"}`}, c.errors)...)
+			in.Feed(tag, slices.Repeat([]string{`{"status":200,"service":"` + c.service + `"}`}, 20-c.errors)...)
+		}
+		in.Wait(3 * time.Second)
+		results := in.Take()
+		if len(results) != 1 || in.Totals().FailedHaving == 0 || in.Problems() != "" {
+			t.Fatalf("%s: got:\n%s%s", options, ot.Describe(results), in.Problems())
+		}
+		for pair := range strings.FieldsSeq(want) {
+			name, value, _ := strings.Cut(pair, "=")
+			if got := fmt.Sprint(results[0].Fields()[name]); got != value {
+				t.Errorf("%s: %s is %s, want %s", options, name, got, value)
+			}
+		}
+	}
+}
+
+func TestHavingAlertsOnSilence(t *testing.T) {
+	in := ot.StartAs(t, runner.Output, Definition, "aggregate all; having count == 0")
+	in.Feed("a", `{}`)
+	in.Wait(2 * time.Minute)
+	expectFields(t, in, "count", "2m0s 0")
 }
