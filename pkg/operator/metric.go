@@ -15,8 +15,8 @@ type Meter interface {
 
 // MetricTraits describes the metric of settings that build a Meter.
 type MetricTraits struct {
-	Name, Tag string
-	Kind      series.Kind
+	Tag  string
+	Kind series.Kind
 	// Interval is how often the host is to read it.
 	Interval time.Duration
 }

@@ -7,7 +7,11 @@ import (
 
 // checkMetric refuses a metric on a host that has no way to send one.
 func (p *Plan) checkMetric() error {
-	if p.traits.Metric != nil && p.form.Sink {
+	if p.traits.Metric == nil {
+		return nil
+	}
+	p.given.Unused("with metric_name, whose values are always buffered in memory", "emitter_storage.type")
+	if p.form.Sink {
 		return p.given.Errorf("metric_name", "an output cannot make metrics; move the plugin to filters:, and match its tag with an output such as prometheus_exporter")
 	}
 	return nil

@@ -83,7 +83,7 @@ func TestLastSeriesExpiresFromThePageToo(t *testing.T) {
 		client.SendJSON("app", `{"k":"a"}`)
 		return strings.Contains(e.page(), `m_total{k="a"}`)
 	})
-	e.await(t, `m_series 0`)
+	e.await(t, `m_total_series 0`)
 }
 
 func TestPageNeverHasASeriesTwiceWhenFlushIsSlowerThanTheInterval(t *testing.T) {

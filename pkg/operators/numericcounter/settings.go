@@ -93,7 +93,7 @@ func (s *settings) Check(given *config.Given) (operator.Traits, error) {
 	}
 	if s.isMetric() {
 		err := s.checkMetric(given)
-		metric := &operator.MetricTraits{Name: s.metric.template.Name, Tag: s.tag.String(), Kind: s.metric.template.Kind, Interval: s.interval}
+		metric := &operator.MetricTraits{Tag: s.tag.String(), Kind: s.metric.template.Kind, Interval: s.interval}
 		return operator.Traits{KeepsInput: s.keepInput, Metric: metric, NoEventTime: noEventTimeInMetrics}, err
 	}
 	traits := operator.Traits{KeepsInput: s.keepInput, UsesEventTime: s.byEventTime(), ReportsOnce: true}
