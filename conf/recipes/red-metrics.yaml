@@ -2,10 +2,10 @@
 # metrics at http://127.0.0.1:2021/metrics. conf/prometheus/red.rules.yml has the PromQL.
 #
 #   go run ./cmd/loggen nginx -n 5000 -o build/samples/access.log &&
-#   LOG=build/samples/access.log METRICS_PORT=2021 fluent-bit \
-#     -e build/flb-filter_numeric_counter.so -c conf/recipes/red-metrics.yaml
+#   LOG=build/samples/access.log METRICS_PORT=2021 fluent-bit -c conf/recipes/red-metrics.yaml
 
 service:
+  plugins_file: ../plugins.conf
   parsers_file: ../parsers.conf
 
 pipeline:

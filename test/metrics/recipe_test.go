@@ -73,6 +73,8 @@ func TestPrometheusAgreesWithTheLinesOfThreeNodes(t *testing.T) {
 	var exporters []exporter
 	for node := range uint64(3) {
 		p, e := New(t), newExporter(t)
+		p.Flags = nil // the recipe loads the plugins from build/
+		Must(t, os.Symlink(Built(t, ""), p.Path("build")))
 		p.Env["LOG"], p.Env["METRICS_PORT"] = p.Path("access.log"), fmt.Sprint(e)
 		logs[p.Env["LOG"]] = accessLog(t, node+1, routes)
 		p.Write("access.log", logs[p.Env["LOG"]])
