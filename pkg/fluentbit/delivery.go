@@ -21,9 +21,10 @@ type delivery struct {
 	exporter  *exporter
 	log       *logger
 
-	private *abi.PrivateInput
-	timer   *timer
-	courier courier[abi.Input]
+	private   *abi.PrivateInput
+	timer     *timer
+	courier   courier[abi.Input]
+	publisher *publisher // nil without a metric
 	// watching is true if an input can be paused, which the host does without telling anyone.
 	watching bool
 	met      bool // the pipeline has started, and its emitters have been found
@@ -47,11 +48,16 @@ func startDelivery(f *filter) (d *delivery, err error) {
 	if f.plan.StoragePath != "" {
 		storage = filesystem
 	}
-	d.private, err = f.site.NewPrivateInput("emitter_for_"+f.plan.ID, cmp.Or(f.plan.QueueStorage, storage), d.timer.fd, d)
+	storage = cmp.Or(f.plan.QueueStorage, storage)
+	if f.plan.Traits().Metric != nil {
+		storage = "memory" // old values from disk would stand beside the new ones after a restart
+	}
+	d.private, err = f.site.NewPrivateInput("emitter_for_"+f.plan.ID, storage, d.timer.fd, d)
 	if err != nil {
 		return nil, errors.Join(err, d.timer.close())
 	}
 	d.courier = courier[abi.Input]{appender: d.private, flush: f.site.Engine.Flush, report: f.runner.Report, window: f.plan.QueueLimit}
+	d.publisher = d.startPublisher(f.plan)
 	d.courier.own = d.courier.newFeeder(d.private.Input, reach{})
 	if f.site.Filter.IsProcessor() {
 		d.addFeeder(f.site.Owner).Spill = d.resubmit
@@ -160,6 +166,9 @@ func (d *delivery) Tick() {
 	case err != nil:
 		d.runner.Report("results wait, because Fluent Bit did not take them", err)
 		wait = failedTick
+	}
+	if d.publisher != nil {
+		wait = min(wait, d.publish())
 	}
 	if d.exporter.isStale(now) {
 		d.exporter.update(d.runner.Totals())

@@ -68,6 +68,9 @@ func (f *filter) check() (err error) {
 	if err != nil {
 		return err
 	}
+	if err := checkMetric(f.plan, engine.Version); err != nil {
+		return err
+	}
 	if form.Delivers && f.plan.QueueStorage == filesystem && engine.StoragePath() == "" {
 		return f.plan.Errorf("emitter_storage.type", "the service has no storage.path; set one, or use memory")
 	}

@@ -27,6 +27,7 @@ const (
 type stopState struct {
 	outBefore  int64 // what had left when the stop began
 	unfinished bool
+	published  int64 // the records that a metric had used when it was last sent
 }
 
 // Stop is called when the engine has paused the inputs. Fluent Bit 3.2 does that again each second.
@@ -61,6 +62,9 @@ func (d *delivery) continueStop() {
 		d.runner.Report("Fluent Bit did not take the results of the stop", err)
 	}
 	d.keepEmittersRunning()
+	if d.publisher != nil {
+		d.publishAtStop()
+	}
 	d.site.Engine.Flush()
 	d.stop.unfinished = errors.Is(err, runner.ErrLater) && !d.runner.Saves()
 	if d.stop.unfinished {

@@ -188,6 +188,8 @@ typedef struct {
     F(int, flb_output_set_property, (weir_output *, const char *key, const char *value)) \
     F(int, flb_metrics_fluentbit_add, (weir_config *, weir_cmt *)) \
     F(weir_cmt *, cmt_create, (void)) \
+    F(int, cmt_decode_msgpack_create, (weir_cmt **, void *encoded, size_t, size_t *offset)) \
+    F(int, flb_input_metrics_append, (weir_input *, void *tag, size_t, weir_cmt *)) \
     F(void, cmt_destroy, (weir_cmt *)) \
     F(char *, cmt_encode_text_create, (weir_cmt *)) \
     F(void, cmt_encode_text_destroy, (char *)) \
