@@ -60,7 +60,11 @@ func startDelivery(f *filter) (d *delivery, err error) {
 	d.publisher = d.startPublisher(f.plan)
 	d.courier.own = d.courier.newFeeder(d.private.Input, reach{})
 	if f.site.Filter.IsProcessor() {
-		d.addFeeder(f.site.Owner).Spill = d.resubmit
+		source := d.addFeeder(f.site.Owner)
+		source.Spill = d.resubmit
+		if f.site.Owner.Threaded() {
+			source.Spill = nil // it would wait for the engine with the runner's lock held; see process
+		}
 	}
 	d.timer.fireWithin(0)
 	return d, nil

@@ -3,7 +3,7 @@
 //
 //	<!-- options PLUGIN -->       the plugin's option table, or with "shared" the common one
 //	<!-- include FILE -->         the file
-//	<!-- include FILE SECTION --> its [SECTION]s, if it is a classic configuration
+//	<!-- include FILE SECTION --> its [SECTION]s, if it is a classic configuration, or that function of a Go file
 package main
 
 import (
@@ -82,20 +82,27 @@ func include(path, section string) (string, error) {
 	}
 	text := string(data)
 	if section != "" {
-		text = sections(text, "["+section+"]")
+		text = sections(text, sectionStart(path, section))
 		if text == "" {
-			return "", fmt.Errorf("%s has no [%s]", path, section)
+			return "", fmt.Errorf("%s has no %s", path, section)
 		}
 	}
-	language := map[string]string{".conf": "ini", ".yaml": "yaml", ".yml": "yaml"}[filepath.Ext(path)]
+	language := map[string]string{".go": "go", ".conf": "ini", ".yaml": "yaml", ".yml": "yaml"}[filepath.Ext(path)]
 	return "```" + language + "\n" + strings.TrimSpace(text) + "\n```\n", nil
 }
 
-// sections returns the paragraphs that have the header, and so the comments above it too.
-func sections(text, header string) string {
+func sectionStart(path, section string) *regexp.Regexp {
+	if filepath.Ext(path) == ".go" {
+		return regexp.MustCompile(`(?m)^func .*\b` + regexp.QuoteMeta(section) + `\(`)
+	}
+	return regexp.MustCompile(`(?m)^\[` + regexp.QuoteMeta(section) + `\]$`)
+}
+
+// sections returns the paragraphs that have the start, and so the comments above it too.
+func sections(text string, start *regexp.Regexp) string {
 	var kept []string
 	for paragraph := range strings.SplitSeq(text, "\n\n") {
-		if strings.Contains("\n"+paragraph+"\n", "\n"+header+"\n") {
+		if start.MatchString(paragraph) {
 			kept = append(kept, paragraph)
 		}
 	}
