@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"weir/cmd/weir/internal/logfile"
-	"weir/pkg/config"
 	"weir/pkg/jsonl"
 	"weir/pkg/record"
 	"weir/pkg/runner"
@@ -81,11 +80,8 @@ func configure(flags *runFlags) (plans []*runner.Plan, err error) {
 		}
 		ordinals[f.definition.Name]++
 		plan, err := runner.Configure(request)
-		if err == nil && flags.timeField != "" && plan.NeedsTimeField() {
-			request.Properties = append(request.Properties, config.Property{Key: "time_field", Value: flags.timeField})
-			if flags.timeFormat != "" {
-				request.Properties = append(request.Properties, config.Property{Key: "time_format", Value: flags.timeFormat})
-			}
+		if err == nil && flags.time.field != "" && plan.NeedsTimeField() {
+			request.Properties = append(request.Properties, flags.time.options()...)
 			plan, err = runner.Configure(request)
 		}
 		for _, earlier := range requests {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"weir/cmd/weir/internal/flbconfig"
+	"weir/cmd/weir/internal/logfile"
 	"weir/pkg/config"
 	"weir/pkg/operators"
 	"weir/pkg/record"
@@ -23,8 +24,10 @@ var hostOptions = []string{"name", "active", "log_level", "log_suppress_interval
 type trial struct {
 	filters []*filter
 	// tag is the input's. As in the tail input, a * in it stands for the file's path.
-	tag   string
-	notes []string
+	tag    string
+	layout logfile.Layout
+	time   eventTime
+	notes  []string
 
 	file    *flbconfig.File
 	leftOut []string
@@ -32,12 +35,12 @@ type trial struct {
 
 // readTrial reads a configuration. The files stand for the input with the given tag or, without one,
 // for the first input that feeds a Weir plugin.
-func readTrial(path, tag string) (*trial, error) {
+func readTrial(path, tag string, format logfile.Format) (*trial, error) {
 	file, err := flbconfig.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{file: file}
+	t := &trial{file: file, layout: logfile.Layout{Format: format}}
 	var pipeline []*filter
 	for _, plugin := range file.Filters {
 		added, err := t.convert("filter", plugin)
@@ -49,7 +52,7 @@ func readTrial(path, tag string) (*trial, error) {
 	filterNotes := t.notes
 	t.notes = nil
 	input := t.chooseInput(tag, pipeline)
-	err = t.addProcessors(input)
+	err = t.useInput(input)
 	if err != nil {
 		return nil, err
 	}
@@ -169,8 +172,8 @@ func tagToReach(pipeline []*filter, tag string) (bool, string) {
 	return false, tag
 }
 
-// addProcessors starts the chain with the chosen input's processors, and notes the other inputs.
-func (t *trial) addProcessors(chosen *flbconfig.Plugin) error {
+// useInput takes the chosen input's parser and processors, and notes the other inputs.
+func (t *trial) useInput(chosen *flbconfig.Plugin) error {
 	for _, input := range t.file.Inputs {
 		if input != chosen {
 			t.note(input.Place, "skipped the input %q; to try its records, give their tag with -t", t.value(input, "name"))
@@ -179,12 +182,7 @@ func (t *trial) addProcessors(chosen *flbconfig.Plugin) error {
 	if chosen == nil {
 		return nil
 	}
-	for _, key := range []string{"parser", "multiline.parser"} {
-		parser := t.value(chosen, key)
-		if parser != "" {
-			t.note(chosen.Place, "skipped the input's %s %q; --format says how the files are read", key, parser)
-		}
-	}
+	t.useParser(chosen)
 	for _, processor := range chosen.Processors {
 		added, err := t.convert("processor", processor)
 		if err != nil {

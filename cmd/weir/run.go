@@ -24,7 +24,7 @@ const (
 )
 
 func runCommand() *cobra.Command {
-	flags := &runFlags{format: logfile.JSON}
+	flags := new(runFlags)
 	cmd := &cobra.Command{
 		Use:   "run {-c CONFIG | -F PLUGIN [-p OPTION=VALUE]...}... [FILE]...",
 		Short: "Try plugins or a configuration on a log file",
@@ -34,7 +34,7 @@ store_file, journal and stats_dir are never touched.
 
 The exit status is 1 if a line or a file could not be read, and 2 for wrong usage.`,
 		Example: `  weir run -F sampling -p interval=10 -F count_window -p size=5 app.jsonl
-  weir run -c /etc/fluent-bit/fluent-bit.yaml --time-field time app.jsonl.gz
+  weir run -c /etc/fluent-bit/fluent-bit.yaml app.log.gz
   weir run --format text -F sampling -p interval=100 -p 'keep=log contains "ERROR"' app.log`,
 		DisableFlagsInUseLine: true,
 		Args:                  flags.takeArguments,
@@ -58,7 +58,7 @@ func run(flags *runFlags, stdin io.Reader, stdout io.Writer, messages *console) 
 
 	// Ctrl-C is a stop like any other, so what is held comes out.
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	input := logfile.Read(interrupted, flags.files, flags.format, stdin, messages)
+	input := logfile.Read(interrupted, flags.files, flags.layout, stdin, messages)
 	err = pump(interrupted, input, plugins, cmp.Or(flags.tag, defaultTag))
 	stop()
 	messages.endProgress()
@@ -78,14 +78,17 @@ func (f *runFlags) addConfiguration(messages *console) error {
 	if f.configFile == "" {
 		return nil
 	}
-	found, err := readTrial(f.configFile, f.tag)
+	found, err := readTrial(f.configFile, f.tag, f.layout.Format)
 	if err != nil {
 		return err
 	}
 	for _, note := range found.notes {
 		messages.Printf("%s", note)
 	}
-	f.tag, f.filters = found.tag, append(found.filters, f.filters...)
+	if f.time.field == "" || f.time == (eventTime{field: found.time.field}) {
+		f.time = found.time
+	}
+	f.tag, f.layout, f.filters = found.tag, found.layout, append(found.filters, f.filters...)
 	if len(f.filters) == 0 {
 		return fmt.Errorf("%s has no Weir filter or processor to run", f.configFile)
 	}

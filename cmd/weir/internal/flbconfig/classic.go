@@ -8,8 +8,7 @@ import (
 	"weir/pkg/config"
 )
 
-// readClassic reads one file. root is the folder of the main file, where the includes of every file start.
-func (f *File) readClassic(path, root string) error {
+func (f *File) readClassic(path string) error {
 	text, err := f.load(path)
 	if err != nil {
 		return err
@@ -26,7 +25,7 @@ func (f *File) readClassic(path, root string) error {
 		case line[0] == '[':
 			section, err = f.startSection(line, place)
 		case line[0] == '@':
-			err = f.runCommand(key, value, root)
+			err = f.runCommand(key, value)
 		case section == nil:
 			err = fmt.Errorf("%.40q is outside any section; if this is YAML, the file's name must end in .yaml", line)
 		case value == "":
@@ -48,6 +47,10 @@ func (f *File) startSection(line, place string) (*Plugin, error) {
 	}
 	section := &Plugin{Place: place}
 	switch strings.ToLower(name) {
+	case "service":
+		return &f.service, nil
+	case "parser":
+		f.parsers = append(f.parsers, section)
 	case "input":
 		f.Inputs = append(f.Inputs, section)
 	case "filter":
@@ -59,7 +62,7 @@ func (f *File) startSection(line, place string) (*Plugin, error) {
 }
 
 // runCommand runs @SET and @INCLUDE. Fluent Bit ignores any other.
-func (f *File) runCommand(command, argument, root string) error {
+func (f *File) runCommand(command, argument string) error {
 	switch strings.ToUpper(command) {
 	case "@SET":
 		name, value, ok := strings.Cut(argument, "=")
@@ -68,12 +71,12 @@ func (f *File) runCommand(command, argument, root string) error {
 		}
 		f.variables[name] = value
 	case "@INCLUDE":
-		folder := root
+		folder := f.root // also for a file that is itself included
 		_, err := os.Stat(argument)
 		if err == nil {
 			folder = "" // Fluent Bit looks in the working directory first
 		}
-		return include(argument, folder, func(path string) error { return f.readClassic(path, root) })
+		return include(argument, folder, f.readClassic)
 	}
 	return nil
 }

@@ -16,11 +16,15 @@ import (
 type File struct {
 	Inputs, Filters, Outputs []*Plugin
 
+	service Plugin
+	parsers []*Plugin
+	// root is the folder of the main file.
+	root      string
 	variables map[string]string
 	read      []os.FileInfo
 }
 
-// Plugin is one input, filter, processor or output. Its values still have their variables.
+// Plugin is one input, filter, processor, parser or output. Its values still have their variables.
 type Plugin struct {
 	// Place is the file and line where it begins.
 	Place      string
@@ -43,16 +47,16 @@ func (p *Plugin) Value(key string) string {
 
 // Read reads a configuration. As in Fluent Bit, the name's ending decides the format.
 func Read(path string) (*File, error) {
-	f := &File{variables: map[string]string{}}
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".yaml", ".yml":
-		return f, f.readYAML(path)
-	}
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		target = path // reading it reports the error
 	}
-	return f, f.readClassic(path, filepath.Dir(target))
+	f := &File{root: filepath.Dir(target), variables: map[string]string{}}
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".yaml", ".yml":
+		return f, f.readYAML(path)
+	}
+	return f, f.readClassic(path)
 }
 
 // load returns a file's text. Fluent Bit refuses to read a file twice, which also ends any loop of includes.

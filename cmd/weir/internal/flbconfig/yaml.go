@@ -42,6 +42,12 @@ func (y *yamlFile) section(name string, node *yaml.Node) {
 	switch name {
 	case "env":
 		y.env(node)
+	case "service":
+		for key, value := range y.pairs(node) {
+			y.property(&y.service, snakeCase(key), value)
+		}
+	case "parsers":
+		y.parsers = append(y.parsers, y.plugins(node)...)
 	case "includes":
 		for _, item := range y.content(node, yaml.SequenceNode) {
 			y.fail(item, include(y.text(item), filepath.Dir(y.path), y.readYAML))

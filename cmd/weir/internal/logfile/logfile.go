@@ -3,6 +3,7 @@ package logfile
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -44,6 +45,13 @@ const (
 // Formats lists the formats' names.
 var Formats = []string{string(JSON), string(Text), string(CRI)}
 
+// Layout is how files are read. The zero value reads JSON.
+type Layout struct {
+	Format Format
+	// Regex, if it is set, splits the lines of the format Text into fields.
+	Regex *Regex
+}
+
 // Piece is some of a file, as a chunk. The chunk is valid until the next piece is received.
 type Piece struct {
 	File     string
@@ -66,6 +74,7 @@ type Reader struct {
 	mayWait atomic.Bool
 	stopped context.Context
 	format  Format
+	regex   *Regex
 	console Console
 
 	file        string
@@ -75,8 +84,8 @@ type Reader struct {
 }
 
 // Read starts to read the files in order. Pieces is closed after the last.
-func Read(stopped context.Context, names []string, format Format, stdin io.Reader, console Console) *Reader {
-	r := &Reader{pieces: make(chan Piece), stopped: stopped, format: format, console: console}
+func Read(stopped context.Context, names []string, layout Layout, stdin io.Reader, console Console) *Reader {
+	r := &Reader{pieces: make(chan Piece), stopped: stopped, format: cmp.Or(layout.Format, JSON), regex: layout.Regex, console: console}
 	r.Pieces = r.pieces
 	go func() {
 		defer close(r.pieces)
@@ -124,7 +133,7 @@ func (r *Reader) readFile(name string, source io.Reader) error {
 	// The decoder reads 4 KB at a time, which would be a system call each.
 	source = transform.NewReader(bufio.NewReaderSize(sendingReader{source, r}, pieceSize), unicode.BOMOverride(transform.Nop))
 	err := r.readRecords(bufio.NewReaderSize(source, pieceSize))
-	if err != nil {
+	if err != nil && !errors.As(err, new(*os.PathError)) {
 		err = fmt.Errorf("%s: %w", r.file, err)
 	}
 	return errors.Join(err, r.send(true))
@@ -132,6 +141,8 @@ func (r *Reader) readFile(name string, source io.Reader) error {
 
 func (r *Reader) readRecords(text *bufio.Reader) error {
 	switch {
+	case r.regex != nil:
+		return r.readWithRegex(text, r.regex)
 	case r.format == Text:
 		return r.readLines(text, r.addText)
 	case r.format == CRI:
