@@ -61,7 +61,7 @@ func (s *settings) Options() []config.Option {
 }
 
 func (s *settings) Check(given *config.Given) (operator.Traits, error) {
-	traits := operator.Traits{UsesEventTime: true, KeepsInput: s.keepInput, NeedsOrder: true}
+	traits := operator.Traits{UsesEventTime: true, KeepsInput: s.keepInput}
 	if s.purgeSize > s.size {
 		return traits, given.Errorf("purge_size", "must be at most size, %d", s.size)
 	}
@@ -69,6 +69,7 @@ func (s *settings) Check(given *config.Given) (operator.Traits, error) {
 		given.Unused("with cooldown, which empties the window", "purge_size")
 		s.purgeSize = s.size
 	}
+	traits.NeedsOrder = s.purgeSize < s.size || s.within > 0 || s.cooldown > 0
 	if s.keepInput {
 		given.Unused("with keep_input true", "emit_partial")
 	}

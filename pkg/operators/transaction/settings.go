@@ -108,14 +108,15 @@ func (s *settings) setMarker(items []string) error {
 }
 
 func (s *settings) Check(given *config.Given) (operator.Traits, error) {
-	traits := operator.Traits{UsesEventTime: true, KeepsInput: s.keepInput, NeedsOrder: true}
+	traits := operator.Traits{UsesEventTime: true, KeepsInput: s.keepInput && s.Tag.IsSet()}
 	if s.timeout == 0 {
 		s.useDocumentMarker = true
 	} else if s.useDocumentMarker {
 		given.Unused("with use_document_marker", "timeout")
 		s.timeout = 0
 	}
-	if len(s.groupBy) == 0 && !s.start.isSet() && !s.end.isSet() && !s.useDocumentMarker {
+	traits.NeedsOrder = s.start.isSet() || s.end.isSet() || s.useDocumentMarker
+	if len(s.groupBy) == 0 && !traits.NeedsOrder {
 		return traits, given.Errorf("group_by", "nothing says which records belong together; set group_by, start, end or use_document_marker")
 	}
 	if !s.useDocumentMarker {
