@@ -71,6 +71,10 @@ func (f *filter) check() (err error) {
 	if err := checkMetric(f.plan, engine.Version); err != nil {
 		return err
 	}
+	f.plan.StoragePath, f.plan.Place = engine.StoragePath(), f.place(filters[place])
+	if err := f.plan.CheckJournal(); err != nil {
+		return err
+	}
 	if form.Delivers && f.plan.QueueStorage == filesystem && engine.StoragePath() == "" {
 		return f.plan.Errorf("emitter_storage.type", "the service has no storage.path; set one, or use memory")
 	}
@@ -79,6 +83,17 @@ func (f *filter) check() (err error) {
 		return err
 	}
 	return checkNeighbours(filters, place)
+}
+
+// place says where the filter stands, in words that stay the same when others are added.
+func (f *filter) place(own filterConfig) string {
+	switch f.request.Form {
+	case runner.Processor:
+		return "processor of " + f.site.Owner.Tag()
+	case runner.OutputProcessor:
+		return "processor of an output"
+	}
+	return "filter on " + own.match
 }
 
 func (f *filter) checkRoutes(own filterConfig) error {
@@ -107,7 +122,7 @@ func (f *filter) checkRoutes(own filterConfig) error {
 func (f *filter) start() (err error) {
 	f.releaseID = claimID(&f.request)
 	f.plan.ID = f.request.ID()
-	f.plan.StoragePath, f.plan.Punctual = f.site.Engine.StoragePath(), f.request.Form.Delivers
+	f.plan.Punctual = f.request.Form.Delivers
 	f.log = newLogger("filter", f.plan.ID, runner.Level(max(0, f.site.Filter.LogLevel())))
 	f.runner, err = f.log.start(f.plan)
 	if err == nil {

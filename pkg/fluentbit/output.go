@@ -85,7 +85,7 @@ func (o *output) start(host *abi.Output) (err error) {
 	if err != nil {
 		return err
 	}
-	o.plan.Punctual = true
+	o.plan.Punctual, o.plan.Place = true, "output to "+request.Value("sink")
 	if host.Engine != nil {
 		o.plan.StoragePath = host.Engine.StoragePath()
 		if host.Workers() > 1 && o.plan.Traits().NeedsOrder {
