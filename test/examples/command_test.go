@@ -40,7 +40,7 @@ func prepare(t *testing.T, file string) *example {
 		t.Fatalf("%s shows no command that runs it:\n%s", file, e.command)
 	}
 	e.command = strings.NewReplacer(
-		"fluent-bit ", `"$TEST_BINARY" `, "build/samples/", `"$TEST_SAMPLES"/`, "go run ./cmd/loggen", `go run -C "$TEST_ROOT" ./cmd/loggen`,
+		"fluent-bit ", `"$TEST_BINARY" `, "build/samples/", `"$TEST_SAMPLES"/`, "go run ./cmd/loggen", "build/loggen",
 	).Replace(e.command)
 	if generate, run, found := strings.Cut(e.command, "&&\n"); found {
 		if output, err := e.shell(generate).CombinedOutput(); err != nil {
@@ -71,7 +71,7 @@ func (e *example) replace(shown, used string) {
 func (e *example) shell(script string) *exec.Cmd {
 	command := exec.Command("sh", "-c", script)
 	command.Dir = e.folder
-	command.Env = append(os.Environ(), "TEST_BINARY="+flbtest.Binary(e.t), "TEST_SAMPLES="+e.samples, "TEST_ROOT="+flbtest.Root())
+	command.Env = append(os.Environ(), "TEST_BINARY="+flbtest.Binary(e.t), "TEST_SAMPLES="+e.samples)
 	return command
 }
 

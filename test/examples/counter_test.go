@@ -29,6 +29,10 @@ func joined(parts ...figures) figures {
 
 func TestCounterExamples(t *testing.T) {
 	const fiveSizes, twoSizes = "SMALL MIDDLE LARGE HUGE XXXX", "SMALL LARGE"
+	perTag := map[string]figures{
+		"byteslog.foo": counts("", fiveSizes, 16, 16, 16, 16, 8, 8),
+		"byteslog.bar": counts("", fiveSizes, 16, 16, 0, 15, 0, 0),
+	}
 	for file, want := range map[string]map[string]figures{
 		"counter-percentages.conf": {"numcount": counts("", "pattern1 pattern2", 20, 40, 20)},
 		"counter-duration.conf":    {"numcount": counts("", "HIGHSPEED SEMIHIGHSPEED NORMAL STUPID MUSTDIE", 58, 66, 35, 36, 10, 0)},
@@ -37,10 +41,8 @@ func TestCounterExamples(t *testing.T) {
 			counts("accesslog.bar_", fiveSizes, 16, 16, 0, 15, 0, 0),
 			counts("accesslog.baz_", fiveSizes, 39, 39, 0, 0, 0, 0),
 		)},
-		"counter-per-tag.conf": {
-			"byteslog.foo": counts("", fiveSizes, 16, 16, 16, 16, 8, 8),
-			"byteslog.bar": counts("", fiveSizes, 16, 16, 0, 15, 0, 0),
-		},
+		"counter-per-tag.conf": perTag,
+		"counter-per-tag.yaml": perTag,
 		"counter-messages.conf": {"numcount": joined(
 			counts("foo_", twoSizes, 16, 56, 8), counts("bar_", twoSizes, 16, 31, 0), figures{"foo_messages": 80, "bar_messages": 47},
 		)},

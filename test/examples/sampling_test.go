@@ -21,6 +21,7 @@ func TestSamplingExamples(t *testing.T) {
 		"sampling-field.conf":          {byUser, 10, 19, "input."},
 		"sampling-add-prefix.conf":     {byFile, 10, 19, "sampled.input."},
 		"sampling-replace-prefix.conf": {all, 100, 2, "output."},
+		"sampling-replace-prefix.yaml": {all, 100, 2, "output."},
 	} {
 		t.Run(file, func(t *testing.T) {
 			results := prepare(t, "examples/"+file).start().untilExit()

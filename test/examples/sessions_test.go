@@ -12,12 +12,16 @@ type syslogLine struct {
 	pid, message string
 }
 
-// inBothTimeFormats runs a recipe on its sample as generated, and with traditional syslog times.
-func inBothTimeFormats(t *testing.T, file, sample string, check func(*testing.T, *example, []syslogLine)) {
+// inEachTimeFormat runs a recipe on its sample with each kind of syslog time, and in both syntaxes.
+func inEachTimeFormat(t *testing.T, recipe, sample string, check func(*testing.T, *example, []syslogLine)) {
 	t.Parallel()
-	for name, traditional := range map[string]bool{"RFC 3339": false, "traditional": true} {
+	for name, c := range map[string]struct{ syntax, layout string }{
+		"RFC 3339":      {".yaml", ""},
+		"whole seconds": {".conf", time.RFC3339},
+		"traditional":   {".yaml", time.Stamp},
+	} {
 		t.Run(name, func(t *testing.T) {
-			e := prepare(t, file)
+			e := prepare(t, "recipes/"+recipe+c.syntax)
 			text := e.sample(sample)
 			input := make([]syslogLine, len(text))
 			for i, line := range text {
@@ -25,9 +29,9 @@ func inBothTimeFormats(t *testing.T, file, sample string, check func(*testing.T,
 				_, afterProgram, _ := strings.Cut(rest, "[")
 				pid, message, _ := strings.Cut(afterProgram, "]: ")
 				input[i] = syslogLine{parseTime(t, time.RFC3339, stamp), pid, message}
-				if traditional {
+				if c.layout != "" {
 					input[i].at = input[i].at.Truncate(time.Second)
-					text[i] = input[i].at.AddDate(0, 0, -10).Format(time.Stamp) + " " + rest // a day of one digit
+					text[i] = input[i].at.AddDate(0, 0, -10).Format(c.layout) + " " + rest // a day of one digit
 				}
 			}
 			e.rewriteSample(sample, text)
@@ -77,8 +81,13 @@ func TestSSHDSessionsRecipe(t *testing.T) {
 		Host     string
 		Recs     []record
 	}
-	inBothTimeFormats(t, "recipes/sshd-sessions.conf", "auth.log", func(t *testing.T, e *example, input []syslogLine) {
-		byPID := groupLines(input, func(line syslogLine) string { return line.pid })
+	inEachTimeFormat(t, "sshd-sessions", "auth.log", func(t *testing.T, e *example, input []syslogLine) {
+		byPID := groupLines(input, func(line syslogLine) string {
+			if _, pid, named := strings.Cut(line.message, ", pid = "); named {
+				return pid
+			}
+			return line.pid
+		})
 		checkTransactions(t, e, "pid", byPID, func(group []syslogLine) session {
 			s := session{Complete: true, Host: "bastion"}
 			for _, line := range group {
@@ -91,9 +100,9 @@ func TestSSHDSessionsRecipe(t *testing.T) {
 
 func TestPostfixMailRecipe(t *testing.T) {
 	type mail struct {
-		Complete         bool
-		From, To, Status string
-		Message          []string
+		Complete            bool
+		From                string
+		To, Status, Message []string
 	}
 	queueID := func(line syslogLine) string {
 		if id, _, found := strings.Cut(line.message, ": "); found {
@@ -101,18 +110,27 @@ func TestPostfixMailRecipe(t *testing.T) {
 		}
 		return ""
 	}
-	inBothTimeFormats(t, "recipes/postfix-mail.conf", "mail.log", func(t *testing.T, e *example, input []syslogLine) {
+	inEachTimeFormat(t, "postfix-mail", "mail.log", func(t *testing.T, e *example, input []syslogLine) {
 		checkTransactions(t, e, "queue_id", groupLines(input, queueID), func(group []syslogLine) mail {
-			var messages []string
-			last := map[string]string{}
+			m := mail{Complete: true}
 			for _, line := range group {
-				messages = append(messages, line.message)
+				m.Message = append(m.Message, line.message)
 				for word := range strings.FieldsSeq(line.message) {
 					name, value, _ := strings.Cut(word, "=")
-					last[name] = strings.Trim(value, "<>,")
+					value = strings.Trim(value, "<>,")
+					switch name {
+					case "from":
+						m.From = value
+					case "to":
+						m.To = append(m.To, value)
+					case "status":
+						m.Status = append(m.Status, value)
+					case "milter-reject:":
+						m.Status = append(m.Status, "reject")
+					}
 				}
 			}
-			return mail{true, last["from"], last["to"], last["status"], messages}
+			return m
 		})
 	})
 }

@@ -11,10 +11,8 @@ func (m *masker) word(start, end int, facts, inner class) int {
 	if facts&(lower|upper) == 0 && end-start != len("404") && m.text[end-1] != '.' && m.byteAt(end) != '?' {
 		return m.mask(start, end)
 	}
-	if facts&dot != 0 {
-		if stop := m.sentenceEnd(start, end); stop < end {
-			return m.beforeDots(start, stop)
-		}
+	if facts&dot != 0 && m.sentenceEnd(start, end) < end {
+		return m.betweenDots(start, end)
 	}
 	word, next := m.text[start:end], m.byteAt(end)
 	switch {
@@ -46,17 +44,20 @@ func (m *masker) word(start, end int, facts, inner class) int {
 	return end
 }
 
-// beforeDots decides on a word that a full stop or an ellipsis ends, and skips the dots.
-func (m *masker) beforeDots(start, end int) int {
-	var inner class
-	for _, c := range m.text[start+1 : end] {
-		inner |= classes[c]
+// betweenDots decides on each part of a word that has an ellipsis or ends in a full stop.
+func (m *masker) betweenDots(start, end int) int {
+	for start < end {
+		stop := m.sentenceEnd(start, end)
+		var inner class
+		for _, c := range m.text[start+1 : stop] {
+			inner |= classes[c]
+		}
+		start = m.word(start, stop, inner|classes[m.text[start]], inner)
+		for m.byteAt(start) == '.' {
+			start++
+		}
 	}
-	end = m.word(start, end, inner|classes[m.text[start]], inner)
-	for m.byteAt(end) == '.' {
-		end++
-	}
-	return end
+	return start
 }
 
 // sentenceEnd returns where a full stop or an ellipsis begins in a word, or else its end.
