@@ -27,7 +27,6 @@ pipeline:
       group_by: pod kind
       count_key: bytes
       summary: true
-      output_messages: true
       unit: minute
       clock: event
       aggregate: all

@@ -42,7 +42,9 @@ pipeline:
       merge1: status list
       merge2: to list
       merge3: message list
-      merge4: time first
+      merge4: program list
+      merge5: pid list
+      merge6: time first
       # A line may follow a rejection, and a client may leave before it sends a mail.
       having: from != nil || status != nil
       keep_input: true

@@ -28,12 +28,11 @@ pipeline:
     - name: transaction
       match: auth
       condition: program startsWith "sshd"
-      field1: maybe_last message matches `^(error:\s)?(Received disconnect from \S+ port|kex_exchange_identification|Protocol major versions differ:|Bad remote protocol)`
       group_by: host pid
-      start_when: maybe_last
-      end_when: not maybe_last
+      end_when: >-
+        !(message matches `^(error:\s)?(Received disconnect from \S+ port|kex_exchange_identification|Protocol major versions differ:|Bad remote protocol)`)
       timeout: 2s
-      having: reason in ["timeout", "shutdown"]
+      having: not complete
       combined_output: true
       keep_input: true
       tag: auth.silence

@@ -170,7 +170,7 @@ func TestErrorRateRecipe(t *testing.T) {
 
 func TestLogCostRecipe(t *testing.T) {
 	type source struct{ Pod, Kind string }
-	type cost struct{ Messages, Sum float64 }
+	type cost struct{ Count, Sum float64 }
 	kinds := map[string]string{
 		"WARN shard":    "WARN shard <*> is not ready, retrying",
 		"INFO upstream": "INFO upstream answered in <*>",
@@ -185,21 +185,21 @@ func TestLogCostRecipe(t *testing.T) {
 		if line.log == "INFO served /" {
 			key.Kind = line.log
 		}
-		want[key] = cost{want[key].Messages + 1, want[key].Sum + float64(len(line.log))}
+		want[key] = cost{want[key].Count + 1, want[key].Sum + float64(len(line.log))}
 	}
-	printed := e.until(func(printed flbtest.Results) bool { return printed.Sum("messages") >= float64(len(input)) })
+	printed := e.until(func(printed flbtest.Results) bool { return printed.Sum("count") >= float64(len(input)) })
 	for _, r := range decode[struct {
 		source
 		cost
 	}](t, printed.JSON()) {
-		got[r.source] = cost{got[r.source].Messages + r.Messages, got[r.source].Sum + r.Sum}
+		got[r.source] = cost{got[r.source].Count + r.Count, got[r.source].Sum + r.Sum}
 	}
 	// Beside its text, each record has the runtime's time, stream and flag.
 	for key, c := range got {
-		if beside := (c.Sum - want[key].Sum) / c.Messages; beside < 50 || beside > 100 {
+		if beside := (c.Sum - want[key].Sum) / c.Count; beside < 50 || beside > 100 {
 			t.Errorf("%v: a record has %.0f bytes beside its text", key, beside)
 		}
-		got[key] = cost{c.Messages, want[key].Sum}
+		got[key] = cost{c.Count, want[key].Sum}
 	}
 	equalByKey(t, got, want)
 }
