@@ -114,7 +114,7 @@ func TestWhatTheSinkDoesNotTakeAtExit(t *testing.T) {
 func TestResultsRoutedBackIntoTheSameFluentBitDoNotLoop(t *testing.T) {
 	p := newPipeline(t)
 	p.Env["RESULTS_PORT"], p.Env["STATE_DIR"] = fmt.Sprint(FreePort(t)), "state"
-	flb := p.Use(filepath.Join(Root(), "conf", "output-loopback.conf")).Start()
+	flb := p.UseExample("output-loopback.conf").Start()
 	p.Dial().SendJSON("app.web", `{"request_id":"a"}`, `{"request_id":"a","event":"end"}`, `{"request_id":"b"}`)
 	Eventually(t, "the result is printed", func() bool { return flb.Stdout() != "" })
 	flb.Stop()

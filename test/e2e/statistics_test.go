@@ -96,7 +96,7 @@ func TestPrometheusShowsTheCounters(t *testing.T) {
 	p := newPipeline(t)
 	p.Env["HTTP_PORT"] = fmt.Sprint(FreePort(t))
 	p.Env["STATS_DIR"] = "stats"
-	flb := p.Use(filepath.Join(Root(), "conf", "statistics.conf")).Start()
+	flb := p.UseExample("statistics.conf").Start()
 	p.Dial().SendJSON("app", `{"request_id":"a","status":500}`, `{"request_id":"a","event":"end"}`, `{"request_id":"b"}`, `{}`)
 	want := []string{
 		"# TYPE weir_in_records_total counter", "# TYPE weir_held_bytes gauge",

@@ -83,6 +83,13 @@ func (p *Pipeline) YAML(text string) *Pipeline {
 	return p.Use(p.Path("fluent-bit.yaml"))
 }
 
+// UseExample sets the configuration to a file in conf/, which loads the plugins from build/ by itself.
+func (p *Pipeline) UseExample(name string) *Pipeline {
+	Must(p.t, os.Symlink(Built(p.t, ""), p.Path("build")))
+	p.Flags = nil
+	return p.Use(filepath.Join(Root(), "conf", name))
+}
+
 // Use sets the configuration to a file that exists.
 func (p *Pipeline) Use(path string) *Pipeline {
 	p.file = path
