@@ -3,13 +3,16 @@ package record_test
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
+	"github.com/tinylib/msgp/msgp"
 	"github.com/ugorji/go/codec"
 
 	"weir/pkg/record"
@@ -256,6 +259,42 @@ func FuzzPath(f *testing.F) {
 		}
 		if again, err := record.ParsePath("$" + respelled); err != nil || again.Join("\n") != field.Join("\n") {
 			t.Fatalf("$%s is %v (%v), want %v", respelled, again, err, field.Path)
+		}
+	})
+}
+
+// FuzzJSONText checks the path into JSON text against encoding/json, on the lines that both must take.
+func FuzzJSONText(f *testing.F) {
+	for _, line := range []string{`{"v":"a\n\u00e9"}`, `{"w":[1,{"v":2}],"v":-1.5e3}`, `{"v":true} x`, `{"v":"\u12`, `{"v":[[[[`} {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		var fields record.Fields
+		field, _ := fields.Parse("log.v")
+		got := recordtest.First(&fields, recordtest.Header+"\x81\xa3log"+string(msgp.AppendString(nil, line))).Get(field)
+		if whole, rest := record.Cut(got); len(whole) != len(got) || len(rest) > 0 {
+			t.Fatalf("%q gives %x, which is not one value", line, got)
+		}
+		var object map[string]any
+		hasOddParts := !utf8.ValidString(line) || strings.Contains(strings.ToLower(line), `\ud`) || strings.Count(line, "{")+strings.Count(line, "[") > 20
+		if json.Unmarshal([]byte(line), &object) != nil || hasOddParts {
+			return
+		}
+		text, _ := got.Text()
+		number, _ := got.Number()
+		switch want := object["v"].(type) {
+		case string:
+			if got == nil || string(text) != want {
+				t.Fatalf("%q gives %q, want %q", line, got, want)
+			}
+		case float64:
+			if got == nil || number.Float != want {
+				t.Fatalf("%q gives %v, want %v", line, number, want)
+			}
+		default:
+			if (got == nil) != (want == nil) {
+				t.Fatalf("%q gives %q, want %v", line, got, want)
+			}
 		}
 	})
 }

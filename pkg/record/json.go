@@ -154,7 +154,8 @@ func (c *jsonConverter) number(keep bool) bool {
 	}
 	if c.skipOneOf('e', 'E') {
 		c.skipOneOf('+', '-')
-		if !c.digits() {
+		c.digits()
+		if _, isFinite := ParseNumber(c.line[start:c.at]); !isFinite {
 			return false
 		}
 	}
@@ -260,11 +261,15 @@ func readEscape(text []byte) (character rune, size int) {
 		return shortEscapes[text[1]], 2
 	}
 	first := readUnicodeEscape(text)
-	if first < 0 {
+	switch {
+	case first < 0 && len(text) > 1 && text[1] == 'u':
+		return '\\', 1 // Fluent Bit lets a broken \u stand
+	case first < 0:
 		return 0, 0
-	}
-	if pair := utf16.DecodeRune(first, readUnicodeEscape(text[unicodeEscapeSize:])); pair != utf8.RuneError {
-		return pair, 2 * unicodeEscapeSize
+	case first&0xfc00 == 0xd800: // the first half of a pair
+		if second := readUnicodeEscape(text[unicodeEscapeSize:]); second >= 0 {
+			return utf16.DecodeRune(first, second), 2 * unicodeEscapeSize
+		}
 	}
 	return first, unicodeEscapeSize // half of a pair is written as U+FFFD
 }
