@@ -39,7 +39,7 @@ pipeline:
       threaded: %v
       processors:
         logs:
-          - {name: numeric_counter, metric_name: m, count_key: v, buckets: [1, 10], count_interval: 300ms}
+          - {name: numeric_counter, metric_name: m, count_key: v, buckets: 1 10, count_interval: 300ms}
   outputs:
     - {name: prometheus_exporter, match: numcount, host: 127.0.0.1, port: %d}
 `, threaded, e)).Start()

@@ -109,7 +109,11 @@ func TestPrometheusAgreesWithTheLinesOfThreeNodes(t *testing.T) {
 	Must(t, err)
 	expressions := regexp.MustCompile(`(?m)record: .*\n +expr: (.*)$`).FindAllStringSubmatch(string(rules), -1)
 	var differences []string
-	defer func() { t.Log(strings.Join(differences, "\n")) }()
+	defer func() {
+		for _, difference := range differences {
+			t.Log(difference)
+		}
+	}()
 	// Prometheus extrapolates to the ends of the window, which matters less as the window grows.
 	Eventually(t, "the recipe's PromQL agrees with the lines", func() bool {
 		differences = nil

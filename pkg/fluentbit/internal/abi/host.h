@@ -156,6 +156,8 @@ typedef struct {
     F(void, flb_log_print, (int level, const char *file, int line, const char *format, ...)) \
     F(weir_pipeline *, flb_context_get, (void)) \
     F(int, flb_engine_flush, (weir_config *, weir_input_plugin *only)) \
+    F(void *, flb_engine_evl_get, (void)) \
+    F(void, flb_engine_evl_set, (void *event_loop)) \
     F(int, flb_router_match, (const char *tag, int length, const char *match, void *regex)) \
     F(weir_filter *, flb_filter_new, (weir_config *, const char *plugin, void *data)) \
     F(void, flb_filter_instance_destroy, (weir_filter *)) \

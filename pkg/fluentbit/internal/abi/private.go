@@ -52,7 +52,11 @@ func (s *Site) NewPrivateInput(alias, storageType string, tickDescriptor int, li
 	if !made || !hostInitialises && C.flb_input_instance_init(p.c, e.config) != 0 {
 		return nil, errors.New("the input for the results could not be made; see Fluent Bit's message above")
 	}
+	// Fluent Bit 4.2 would use the calling thread's event loop, which for a processor may be its input's.
+	callersLoop := C.flb_engine_evl_get()
+	C.flb_engine_evl_set(nil)
 	p.collector = C.flb_input_set_collector_event(p.c, C.weir_tick_callback, C.int(tickDescriptor), e.config)
+	C.flb_engine_evl_set(callersLoop)
 	if p.collector < 0 {
 		return nil, errors.New("the timer could not be registered")
 	}
