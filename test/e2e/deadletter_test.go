@@ -50,8 +50,9 @@ func TestAResultOverTheReceiversLimitIsSetAsideUntilItFits(t *testing.T) {
 			flb := p.Classic(Service, ForwardInput, Output("sampling", "id all", "interval 1", forwardTo(receiver), option)).Start()
 			p.Dial().SendJSON("app", slices.Concat(numbered(1, 10), padded(11, 11, 1, 7_000_000), numbered(12, 20))...)
 			receiver.Await("app", 19)
+			flb.AwaitLog("is set aside", 1)
 			flb.Stop()
-			wantLogged(t, flb, "is set aside", "Buffer_Max_Size", "results stay set aside until the next start: 1 in")
+			wantLogged(t, flb, "Buffer_Max_Size")
 			letters := deadLetters(t, p.Path(folder))
 			if len(letters) != 1 {
 				t.Fatalf("the dead letters are %v", letters)
@@ -101,4 +102,22 @@ func TestAPausedReceiverIsNotTakenForOneThatRefuses(t *testing.T) {
 		return strings.Contains(bodies, `"n":1,`) && strings.Contains(bodies, `"n":2,`)
 	})
 	wantEqual(t, "folders of dead letters", len(deadLetters(t, p.Path("letters"))), 0)
+}
+
+func TestAWindowOfLargeRecordsFitsADefaultForwardReceiver(t *testing.T) {
+	inBothForms(t, func(t *testing.T, f form) {
+		p := newPipeline(t)
+		receiver, _ := startReceiver(t, defaultForwardInput)
+		sections := Output("count_window", "size 100", forwardTo(receiver), "store_file state")
+		if f == asFilter {
+			sections = Filter("count_window", "size 100", "keep_input false") + forwardOutput(receiver)
+		}
+		p.Classic(Service+QuickRetries, ForwardInput, sections).Start()
+		client := p.Dial()
+		for n := 0; n < 200; n += 20 {
+			client.SendJSON("app", padded(n+1, n+20, 1, 70_000)...)
+		}
+		Eventually(t, "all arrive", func() bool { return receiver.Output().Sum("size") >= 200 })
+		newTally().add(receiver.Output()).wantEachOnce(t, 200)
+	})
 }

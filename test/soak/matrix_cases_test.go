@@ -90,10 +90,14 @@ func (c matrixCase) String() string {
 // traffic returns how many records are sent, and over what time. A flood is far more
 // than Weir's limits allow it to hold, so that reading past a limit shows in memory or on disk.
 func (c matrixCase) traffic() (records int, over time.Duration) {
-	if c.input.cheap && c.outputs == downOutput {
+	switch {
+	case !c.input.cheap || c.outputs != downOutput:
+		return 2_000, 3 * time.Second
+	case c.buffering.limited:
 		return 12_000, time.Second
 	}
-	return 2_000, 3 * time.Second
+	// Any faster, and the peak would be what a threaded input queues while the engine waits for a processor core.
+	return 12_000, 4 * time.Second
 }
 
 // matrixUse is a configuration of one plugin that should drop nothing. The zero value is stock Fluent Bit.

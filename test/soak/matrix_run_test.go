@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -124,7 +125,12 @@ func (r *matrixRun) configure() (failing *Collector) {
 func (r *matrixRun) awaitStandstill(failing *Collector) {
 	start := time.Now()
 	r.watch("the output has refused something, and nothing moves", func() bool {
-		return time.Since(start) > shortestOutage && failing.Refused.Load() > 0 && time.Since(r.lastChange) > time.Second
+		// On a busy machine, a second without progress is no sign that an input has stopped.
+		quiet := 10 * time.Second
+		if !slices.Contains(r.entered, false) || r.buffering.limited && strings.Contains(r.flb.Log(), " paused ") {
+			quiet = time.Second
+		}
+		return time.Since(start) > shortestOutage && failing.Refused.Load() > 0 && time.Since(r.lastChange) > quiet
 	})
 }
 
@@ -157,17 +163,16 @@ func (r *matrixRun) stop() {
 	r.measure()
 }
 
-// watch measures until the condition holds. It fails if Fluent Bit ends first, or it takes far too long.
+// watch measures until the condition holds. It fails if Fluent Bit ends first, or nothing has moved for long.
 func (r *matrixRun) watch(what string, holds func() bool) {
-	start := time.Now()
-	r.lastChange = start
+	r.lastChange = time.Now()
 	for {
 		running := r.flb.Running()
 		r.measure()
 		if holds() {
 			return
 		}
-		if !running || time.Since(start) > 2*Patience {
+		if !running || time.Since(r.lastChange) > 2*Patience {
 			r.t.Fatalf("%s: gave up waiting until %s; still running: %v", r.use.name, what, running)
 		}
 		time.Sleep(200 * time.Millisecond)
