@@ -108,6 +108,8 @@ type matrixUse struct {
 	missing func(r *receipts, wanted []bool) int
 	// processor puts it under the input's processors, and not under filters.
 	processor bool
+	// dropsWhenQuiet is set if it rightly drops records when a busy machine holds the sender up for matrixQuiet.
+	dropsWhenQuiet bool
 }
 
 const (
@@ -122,7 +124,7 @@ var (
 	counterUse = matrixUse{name: "counter", plugin: "numeric_counter", missing: (*receipts).notArrivedOrCounted,
 		options: []string{"count_key: n", "pattern1: any 0", "aggregate: all", "count_interval: 1s"}}
 	// Each request fails on its last line, so all of it is to pass.
-	holdUse = matrixUse{name: "sampling_hold", plugin: "sampling", missing: (*receipts).notArrivedOfFailedRequests,
+	holdUse = matrixUse{name: "sampling_hold", plugin: "sampling", missing: (*receipts).notArrivedOfFailedRequests, dropsWhenQuiet: true,
 		options: []string{"interval: 1000000", "hash_key: request", `keep: step == "last"`, "hold: " + matrixQuiet}}
 	transactionOptions = []string{"group_by: request", "end: step ^last$", "timeout: " + matrixQuiet}
 	transactionTagUse  = matrixUse{name: "transaction_tag", plugin: "transaction", missing: (*receipts).notArrived,

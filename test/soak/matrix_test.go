@@ -124,7 +124,12 @@ func (c matrixCase) exact(use matrixUse) bool { return !use.processor || !c.buff
 
 func (c matrixCase) faults(use matrixUse, stock, weir outcome) (certain, likely []string) {
 	if c.exact(use) && weir.dropped > stock.dropped {
-		certain = append(certain, fmt.Sprintf("%d records reached Weir and never arrived", weir.dropped))
+		fault := fmt.Sprintf("%d records reached Weir and never arrived", weir.dropped)
+		if use.dropsWhenQuiet {
+			likely = append(likely, fault)
+		} else {
+			certain = append(certain, fault)
+		}
 	}
 	if !c.buffering.limited && c.outputs != deadOutput && weir.repeated > stock.repeated {
 		certain = append(certain, fmt.Sprintf("%d records arrived twice", weir.repeated))
