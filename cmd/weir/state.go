@@ -100,10 +100,14 @@ func showState(path string, stdout io.Writer) error {
 	row("Groups", "%d", snapshot.Groups())
 	row("Held records", "%d", snapshot.Held)
 	row("Undelivered results", "%d", snapshot.Results())
+	now := snapshot.Monotonic
+	if slices.ContainsFunc(snapshot.Options, func(option [2]string) bool { return option[0] == "metric_name" }) {
+		now = snapshot.Uptime // a series ages while its input is paused too
+	}
 	var ages, quiet []time.Duration
 	for _, e := range slices.Concat(snapshot.State.Tables...) {
-		ages = append(ages, snapshot.Monotonic-e.Born)
-		quiet = append(quiet, snapshot.Monotonic-e.Touched)
+		ages = append(ages, now-e.Born)
+		quiet = append(quiet, now-e.Touched)
 	}
 	if len(ages) > 0 {
 		row("Age of groups", "%s", span(ages))

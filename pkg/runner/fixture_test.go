@@ -3,22 +3,27 @@ package runner_test
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"weir/pkg/operator"
+	"weir/pkg/operator/operatortest"
+	"weir/pkg/operators"
 	"weir/pkg/operators/countwindow"
 	"weir/pkg/operators/numericcounter"
 	"weir/pkg/operators/sampling"
 	"weir/pkg/operators/transaction"
 	"weir/pkg/record/recordtest"
+	"weir/pkg/store"
 )
 
 var writeFixtures = flag.Bool("write-fixtures", false, "write the store files that testdata lacks")
 
-// fixture is a store file of version 1. Every later release must give the same results from it.
+// fixture is a store file, in each version of the format. Every later release must give the same results from them.
 type fixture struct {
 	name       string
 	definition operator.Definition
@@ -105,7 +110,9 @@ var fixtures = []fixture{
 	},
 }
 
-func (f fixture) file() storeFile { return storeFile(filepath.Join("testdata", "v1", f.name+".store")) }
+func (f fixture) file(version int) storeFile {
+	return storeFile(filepath.Join("testdata", fmt.Sprint("v", version), f.name+".store"))
+}
 
 // save returns the file that this release writes for the fixture.
 func (f fixture) save(t *testing.T) (data []byte) {
@@ -139,15 +146,50 @@ func (f fixture) resume(t *testing.T, data []byte) {
 	}
 }
 
-func TestVersion1FilesResume(t *testing.T) {
+func TestSavedFilesResume(t *testing.T) {
 	for _, f := range fixtures {
 		t.Run(f.name, func(t *testing.T) {
 			fresh := f.save(t)
 			f.resume(t, fresh)
-			if _, err := os.Stat(string(f.file())); *writeFixtures && errors.Is(err, os.ErrNotExist) {
-				f.file().write(t, fresh)
+			if _, err := os.Stat(string(f.file(store.Version))); *writeFixtures && errors.Is(err, os.ErrNotExist) {
+				f.file(store.Version).write(t, fresh)
 			}
-			f.resume(t, f.file().read(t))
+			for version := 1; version <= store.Version; version++ {
+				f.resume(t, f.file(version).read(t))
+			}
 		})
+	}
+}
+
+// Release 0.1.0 wrote these files after two records, under options that are now refused or mean something else.
+func TestStateSavedUnderOldSpellingsIsDeliveredWhole(t *testing.T) {
+	both := []string{`"n":5,`, `"n":50,`}
+	present := map[string]string{
+		"transaction": "group_by other", "numeric_counter": "count_key other; summary true",
+		"count_window": "size 9", "sampling": "interval 9; sample_unit other",
+	}
+	for name, want := range map[string][]string{
+		"end_expression":       both,
+		"common_offsets":       both,
+		"placeholder_key":      both,
+		"placeholder_hash_key": both,
+		"sample_unit_list":     {`"n":50,`}, // the first passed
+		"pattern_without_name": {`"app_unmatched_count":2,`},
+		"group_by_expression":  {`"a_count":1,`, `"b_count":1,`},
+		"group_by_tag_part":    {`"k":"a"`, `"p50":5`},
+		"group_by_overflow":    {`"sum":55`},
+		"tag_variable":         {`"sum":55`},
+	} {
+		file := newStoreFile(t)
+		file.write(t, storeFile("testdata/v1/respelled/"+name+".store").read(t))
+		definition, _ := operators.Find(file.snapshot(t).Plugin)
+		in := file.start(t, definition, present[definition.Name])
+		in.Tick()
+		got := strings.Join(operatortest.Lines(in.Take()), "\n")
+		for _, text := range want {
+			if strings.Count(got, text) != 1 || in.Totals().Held != 0 {
+				t.Errorf("%s: want %s once in %s\n%s", name, text, got, in.Problems())
+			}
+		}
 	}
 }

@@ -1,11 +1,8 @@
 package runner_test
 
 import (
-	"encoding/binary"
 	"errors"
-	"hash/crc32"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +13,7 @@ import (
 	"weir/pkg/record/recordtest"
 	"weir/pkg/runner"
 	"weir/pkg/store"
+	"weir/pkg/store/storetest"
 )
 
 // FuzzOptions gives "name value; name value" to each operator. It must be
@@ -68,13 +66,14 @@ func FuzzOptions(f *testing.F) {
 // repair the checksum is made right, so that mutations reach what is behind it.
 func FuzzStore(f *testing.F) {
 	for i, fixture := range fixtures {
-		f.Add(fixture.file().read(f), uint8(i), true)
+		f.Add(fixture.file(1).read(f), uint8(i), true)
+		f.Add(fixture.file(2).read(f), uint8(i), true)
 	}
 	f.Add([]byte("WEIR\x00\x00\x00\x01\x81\xa5queue\xdd\xff\xff\xff\xff...."), uint8(0), true)
 	f.Add([]byte("WEIR\x00\x00\x00\x02...."), uint8(0), false)
 	f.Fuzz(func(t *testing.T, data []byte, which uint8, repair bool) {
-		if end := len(data) - 4; repair && end >= 0 {
-			data = binary.BigEndian.AppendUint32(slices.Clone(data[:end]), crc32.Checksum(data[:end], crc32.MakeTable(crc32.Castagnoli)))
+		if repair {
+			data = storetest.WithChecksums(data)
 		}
 		fixture, file := fixtures[int(which)%len(fixtures)], newStoreFile(t)
 		file.write(t, data)
@@ -84,7 +83,8 @@ func FuzzStore(f *testing.F) {
 		}
 		in := file.start(t, fixture.definition, fixture.options)
 		_, statErr := os.Stat(string(file))
-		if setAside := statErr != nil; err != nil && !setAside || setAside && in.Totals().HeldBytes != 0 {
+		setAside := statErr != nil
+		if err != nil && !setAside || setAside && in.Totals().HeldBytes != 0 {
 			t.Fatalf("Decode: %v; set aside: %v; %+v", err, setAside, in.Totals())
 		}
 		// State that is wrong in a way no check sees may give wrong results, but the instance goes on.

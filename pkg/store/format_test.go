@@ -2,15 +2,14 @@ package store_test
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"weir/pkg/store"
+	"weir/pkg/store/storetest"
 )
 
 // sample returns a file of a few frames, and its size after each.
@@ -88,20 +87,6 @@ func TestTheLayoutIsTheDocumentedOne(t *testing.T) {
 	}
 }
 
-// withChecksums returns a copy in which the checksums are right, so that mutations reach what is behind them.
-func withChecksums(data []byte) []byte {
-	data = slices.Clone(data)
-	sum := func(part []byte) uint32 { return crc32.Checksum(part, crc32.MakeTable(crc32.Castagnoli)) }
-	for rest := data[min(8, len(data)):]; len(rest) >= 12; {
-		length := min(int(binary.BigEndian.Uint32(rest)), len(rest)-12)
-		binary.BigEndian.PutUint32(rest, uint32(length))
-		binary.BigEndian.PutUint32(rest[4:], sum(rest[12:12+length]))
-		binary.BigEndian.PutUint32(rest[8:], sum(rest[:8]))
-		rest = rest[12+length:]
-	}
-	return data
-}
-
 // FuzzJournal reads any pair of files. They must give a snapshot or be called unreadable.
 func FuzzJournal(f *testing.F) {
 	in, files := newInstance(1), newMemFS(nil)
@@ -117,11 +102,11 @@ func FuzzJournal(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		f.Add(data, []byte{}, data[7] == store.Version)
+		f.Add(data, []byte{}, true)
 	}
 	f.Fuzz(func(t *testing.T, first, next []byte, repair bool) {
 		if repair {
-			first, next = withChecksums(first), withChecksums(next)
+			first, next = storetest.WithChecksums(first), storetest.WithChecksums(next)
 		}
 		snapshot, err := store.Load(newMemFS(map[string][]byte{path: first, path + ".next": next}), path)
 		if (snapshot == nil) != errors.Is(err, store.ErrUnreadable) || snapshot != nil && (err != nil || snapshot.State == nil) {

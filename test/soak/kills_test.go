@@ -1,8 +1,10 @@
 package soak
 
 import (
+	"fmt"
 	"math/rand/v2"
-	"slices"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -10,64 +12,147 @@ import (
 	. "weir/test/flbtest"
 )
 
-// What a kill may cost is the changes since the last save that was finished:
-// storeInterval, and the time of a write, for which a busy machine is given a second.
-const (
-	storeInterval = 250 * time.Millisecond
-	lossBound     = storeInterval + time.Second
-)
+// holding is what makes the chain release what it holds.
+type holding struct {
+	name, patience string
+	maxKeys        int
+	// mostRepeated is the most records that one kill may repeat.
+	mostRepeated int
+}
 
+var holdings = []holding{
+	// Each chunk pushes out about as many records as it has, of the 1,500 that are held.
+	{"until pushed out", "1h", 300, 6 * killChunk},
+	// A tick that is late may release everything, so only the rate and the patience bound a release.
+	{"until a timeout", "150ms", 100_000, 40 * killChunk},
+}
+
+// killChain returns all four as filters that drop nothing, with no option for the journal.
+// Around each stands a filter that notes the run in which a record came past.
+func killChain(h holding) string {
+	sections := stamp(0)
+	for stage, filter := range [][]string{
+		{"numeric_counter", "count_key n", "pattern1 any 0", "aggregate all", "count_interval 1s"},
+		{"sampling", "interval 1", "hash_key request", "keep failed", "hold " + h.patience},
+		{"count_window", "size 3", "key_fields client", "keep_input off", "emit_partial on", "within " + h.patience},
+		{"transaction", "group_by size", "max_records 4", "tag joined", "timeout " + h.patience},
+	} {
+		// A small max_memory makes compaction frequent.
+		options := append(filter[1:], "match app", "max_memory 2M", fmt.Sprint("max_keys ", h.maxKeys))
+		sections += Filter(filter[0], options...) + stamp(stage+1)
+	}
+	return sections
+}
+
+func stamp(stage int) string {
+	return Filter("record_modifier", "match_regex ^(app|joined)$", fmt.Sprintf("record stage%d ${RUN}", stage))
+}
+
+// TestKills kills Fluent Bit 504 times at full scale: at random instants, as it recovers, and as it compacts.
 func TestKills(t *testing.T) {
-	lanes(t, scale(2, 5), func(t *testing.T, lane int) balance {
-		l, random := newLedger(), rand.New(rand.NewPCG(3, uint64(lane)))
-		output := NewCollector(t, l.take).Output()
-		// Fluent Bit's own buffers are on disk too, as they must be for anything to survive a kill.
-		configure := func(p *Pipeline, patience string) *Pipeline {
-			return p.Classic(Service+QuickRetries+"storage.path buffer", ForwardInput+"storage.type filesystem",
-				chain(patience, "state", "store_interval "+storeInterval.String()), output)
-		}
-		p := configure(New(t), "1h")
-		var kills []time.Time
-		for run := range scale(2, 20) {
-			flb := p.Start()
-			if restored := strings.Count(flb.Log(), "from store_file"); run > 0 && restored != 4 {
-				t.Fatalf("%d of 4 store files were reopened", restored)
+	Binary(t)
+	for i, sender := range []killSender{killedTail, killedForward} {
+		for j, h := range holdings {
+			if !*full && i != j {
+				continue
 			}
-			stopFeeding := l.feed(p.Port, 20*time.Millisecond)
-			time.Sleep(2*lossBound + time.Duration(random.IntN(1e9)))
+			t.Run(sender.name+"/"+h.name, func(t *testing.T) {
+				t.Parallel()
+				killRepeatedly(t, sender, h, scale(6, 126), rand.New(rand.NewPCG(uint64(i), uint64(j))))
+			})
+		}
+	}
+}
+
+func killRepeatedly(t *testing.T, sender killSender, h holding, kills int, random *rand.Rand) {
+	l, p := newTrail(), New(t)
+	p.Write("parsers.conf", "[PARSER]\n    name line\n    format json\n")
+	p.Write("app.log", "")
+	output := NewCollector(t, l.take).Output()
+	configure := func(h holding) *Pipeline {
+		const service = Service + QuickRetries + "storage.path buffer\nparsers_file parsers.conf"
+		return p.Classic(service, sender.input+"storage.type filesystem", killChain(h), output)
+	}
+	configure(h)
+	hasFile := func(suffix string) bool {
+		found, _ := filepath.Glob(p.Path("buffer/.weir/*" + suffix))
+		return len(found) > 0
+	}
+	feed := sender.start(t, p, l)
+	inRecovery, inCompaction := 0, 0
+	for run := range kills {
+		p.Env["RUN"] = fmt.Sprint(run)
+		hadNext := hasFile(".next")
+		flb := p.Launch()
+		if run%6 == 3 {
+			watch(func() bool { return strings.Count(flb.Log(), "restored") > run/6%4 })
+			flb.Kill()
+		} else {
+			flb.AwaitStart()
+			stopFeeding := keepFeeding(feed)
+			time.Sleep(time.Duration(random.Int64N(int64(500 * time.Millisecond))))
+			if run%6 == 1 {
+				watch(func() bool { return hasFile(".next") })
+			}
 			flb.Kill()
 			stopFeeding()
-			kills = append(kills, time.Now())
 		}
-		flb := configure(p, "100ms").Start() // this releases everything
+		if hasFile(".tmp") || !strings.Contains(flb.Log(), "stream processor started") {
+			inRecovery++
+		} else if hasFile(".next") && !hadNext {
+			inCompaction++
+		}
+		if log := flb.Log(); strings.Contains(log, "unreadable") || strings.Contains(log, "no instance has claimed") {
+			t.Fatalf("run %d could not use a journal", run)
+		}
+	}
+	p.Env["RUN"] = fmt.Sprint(kills)
+	flb := p.Start()
+	Eventually(t, "no chunk waits for its acknowledgement", func() bool { return feed() == nil })
+	flb.Stop()
+	// This run releases what tail had yet to read, and the chunks that Fluent Bit left on disk.
+	flb = configure(holding{patience: "100ms", maxKeys: h.maxKeys}).Start()
+	for deadline := time.Now().Add(Patience); !l.tally().whole() && time.Now().Before(deadline); {
+		time.Sleep(200 * time.Millisecond)
+	}
+	flb.Stop()
 
-		// oldestHarm is the longest before a kill that a lost or repeated record was acknowledged.
-		oldestHarm := func(b balance) (oldest time.Duration) {
-			for _, n := range slices.Concat(b.lost, b.repeated) {
-				if acked := l.ackedAt[n]; !acked.IsZero() {
-					next, _ := slices.BinarySearchFunc(kills, acked, time.Time.Compare)
-					oldest = max(oldest, kills[next].Sub(acked))
-				}
+	got := l.tally()
+	t.Logf("%d kills, %d in a recovery and %d in a compaction: %d records, %d lost, %d repeated, at most %d by one kill; %d counted",
+		kills, inRecovery, inCompaction, got.sent, got.lost, got.repeated, got.mostByOneKill, got.counted)
+	if !got.whole() || got.mostByOneKill > h.mostRepeated || got.counted > got.sent+kills*killChunk {
+		t.Errorf("nothing may be lost, and a kill may repeat %d records and count %d twice", h.mostRepeated, killChunk)
+	}
+	if *full && (inRecovery == 0 || inCompaction == 0) {
+		t.Error("the kills missed the recoveries or the compactions")
+	}
+	if left, _ := os.ReadDir(p.Path("buffer/.weir")); len(left) > 0 {
+		t.Errorf("a clean stop left %v", left)
+	}
+}
+
+// watch returns as soon as something brief happens, or else after a while.
+func watch(happens func() bool) {
+	for deadline := time.Now().Add(5 * time.Second); !happens() && time.Now().Before(deadline); {
+		time.Sleep(300 * time.Microsecond)
+	}
+}
+
+func keepFeeding(feed func() error) (stop func()) {
+	stopped, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		for {
+			_ = feed() // Fluent Bit may be down, and then the chunk is sent again
+			select {
+			case <-stopped:
+				return
+			case <-time.After(5 * time.Millisecond):
 			}
-			return oldest
 		}
-		safe := 0 // the records that no kill can have taken from the counts
-		for _, acked := range l.ackedAt {
-			if next, _ := slices.BinarySearchFunc(kills, acked, time.Time.Compare); !acked.IsZero() && kills[next].Sub(acked) > lossBound {
-				safe++
-			}
-		}
-		withinBound := func(b balance) bool { return oldestHarm(b) <= lossBound && b.counted >= safe }
-		for deadline := time.Now().Add(Patience); !withinBound(l.balance()) && time.Now().Before(deadline); {
-			time.Sleep(200 * time.Millisecond)
-		}
-		time.Sleep(2 * time.Second) // for what is not lost, but later than the rest
-		flb.Stop()
-		b := l.balance()
-		t.Logf("the oldest record lost or repeated came %v before a kill", oldestHarm(b).Round(time.Millisecond))
-		if !withinBound(b) || b.counted > b.sent {
-			t.Errorf("the harm is past the bound of %v; %d records were sent, %d were safe, and %d were counted", lossBound, b.sent, safe, b.counted)
-		}
-		return b
-	})
+	}()
+	return func() {
+		close(stopped)
+		<-done
+	}
 }

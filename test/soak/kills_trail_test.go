@@ -1,0 +1,157 @@
+package soak
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"weir/pkg/record"
+	. "weir/test/flbtest"
+)
+
+// killChunk is the most records in a chunk: those of a forward message, or those that fit tail's buffer.
+const killChunk = 64
+
+// killSender is an input, and a way to give it a chunk of new records.
+type killSender struct {
+	name, input string
+	start       func(t *testing.T, p *Pipeline, l *trail) (feed func() error)
+}
+
+var killedTail = killSender{"tail", "[INPUT]\nname tail\ntag app\npath app.log\ndb tail.db\nread_from_head on\nparser line\n",
+	func(t *testing.T, p *Pipeline, l *trail) func() error {
+		file, err := os.OpenFile(p.Path("app.log"), os.O_WRONLY|os.O_APPEND, 0)
+		Must(t, err)
+		t.Cleanup(func() { _ = file.Close() })
+		return func() error {
+			_, err := file.WriteString(strings.Join(l.next(), "\n") + "\n")
+			return err
+		}
+	}}
+
+// killedForward sends a chunk until it is acknowledged.
+var killedForward = killSender{"forward", ForwardInput, func(_ *testing.T, p *Pipeline, l *trail) func() error {
+	var client *Client
+	var unacknowledged []byte
+	return func() (err error) {
+		if client == nil {
+			client, err = Connect(p.Port)
+		}
+		if err != nil {
+			return err
+		}
+		if unacknowledged == nil {
+			unacknowledged = Chunk(time.Now(), l.next()...)
+		}
+		if err := client.Try("app", unacknowledged); err != nil {
+			client.Close()
+			client = nil
+			return err
+		}
+		unacknowledged = nil
+		return nil
+	}
+}}
+
+// runs is the runs of Fluent Bit in which a copy of a record passed each stage of the chain.
+type runs [5]int
+
+// trail numbers the records that are sent, and follows each copy that arrives. Copies with the same
+// runs were repeated by Fluent Bit's output. Others show which kill repeated them.
+type trail struct {
+	mu      sync.Mutex
+	copies  [][]runs      // by number
+	reports map[int64]int // the counts, by the end of their interval
+}
+
+func newTrail() *trail { return &trail{reports: map[int64]int{}} }
+
+// next returns new records. Each five are a request, and one request in three fails on its last.
+func (l *trail) next() (bodies []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for range 50 {
+		n := len(l.copies)
+		l.copies = append(l.copies, nil)
+		bodies = append(bodies, fmt.Sprintf(`{"n":%d,"request":"r%d","client":%d,"failed":%v,"text":"%0460d"}`, n, n/5, n%7, n%15 == 4, 0))
+	}
+	return bodies
+}
+
+func (l *trail) take(tag string, chunk []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	record.NewReader(nil).Records([]byte(tag), chunk, func(r *record.Record) {
+		if tag == "numcount" {
+			count, _ := record.Path{record.KeyStep("any_count")}.Lookup(r.Body()).Number()
+			l.reports[r.Timestamp()] = max(l.reports[r.Timestamp()], int(count.Float))
+		} else {
+			l.arrive(r.Body(), runs{})
+		}
+	})
+}
+
+// arrive finds the numbered records in a result, however deep, and the stamps on the way to them.
+func (l *trail) arrive(value record.Value, path runs) {
+	for key, field := range value.Pairs() {
+		if name, _ := key.Text(); strings.HasPrefix(string(name), "stage") {
+			run, _ := field.Number()
+			path[name[len("stage")]-'0'] = int(run.Float)
+		}
+	}
+	for item := range value.Items() {
+		l.arrive(item, path)
+	}
+	for key, field := range value.Pairs() {
+		if !key.Is("n") {
+			l.arrive(field, path)
+		} else if n, _ := field.Number(); !slices.Contains(l.copies[n.Int], path) {
+			l.copies[n.Int] = append(l.copies[n.Int], path)
+		}
+	}
+}
+
+type killTally struct{ sent, lost, repeated, mostByOneKill, counted int }
+
+func (t killTally) whole() bool { return t.sent > 0 && t.lost == 0 && t.counted >= t.sent }
+
+func (l *trail) tally() killTally {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	t := killTally{sent: len(l.copies)}
+	byKill := map[int]int{}
+	for _, copies := range l.copies {
+		if len(copies) == 0 {
+			t.lost++
+		}
+		if len(copies) > 1 {
+			t.repeated++
+		}
+		for _, kill := range killsThatRepeated(copies) {
+			byKill[kill]++
+			t.mostByOneKill = max(t.mostByOneKill, byKill[kill])
+		}
+	}
+	for _, count := range l.reports {
+		t.counted += count
+	}
+	return t
+}
+
+// killsThatRepeated returns the runs in whose kill the copies of a record parted ways.
+func killsThatRepeated(copies []runs) (kills []int) {
+	slices.SortFunc(copies, func(a, b runs) int { return slices.Compare(a[:], b[:]) })
+	for i := 1; i < len(copies); i++ {
+		stage := 0
+		for copies[i-1][stage] == copies[i][stage] {
+			stage++
+		}
+		kills = append(kills, copies[i-1][stage])
+	}
+	slices.Sort(kills)
+	return slices.Compact(kills)
+}
