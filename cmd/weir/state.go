@@ -124,7 +124,11 @@ func showState(path string, stdout io.Writer) error {
 }
 
 func span(times []time.Duration) string {
-	return fmt.Sprintf("%v to %v", slices.Min(times).Round(time.Millisecond), slices.Max(times).Round(time.Millisecond))
+	least, most := slices.Min(times).Round(time.Millisecond), slices.Max(times).Round(time.Millisecond)
+	if least == most {
+		return least.String()
+	}
+	return fmt.Sprintf("%v to %v", least, most)
 }
 
 // printable quotes text that would not stay on its line, or that a terminal would obey.

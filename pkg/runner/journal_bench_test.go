@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"weir/pkg/operator/operatortest"
 	"weir/pkg/operators/countwindow"
 	"weir/pkg/operators/numericcounter"
@@ -20,14 +18,28 @@ import (
 	"weir/pkg/store"
 )
 
-func threadTime() time.Duration {
-	var used unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &used) // it cannot fail for this clock
-	return time.Duration(used.Nano())
+// waitedForCore returns how long the thread has been ready to run while other work had the cores.
+func waitedForCore(b *testing.B) (waited time.Duration) {
+	stat, err := os.ReadFile("/proc/thread-self/schedstat")
+	if err == nil {
+		_, err = fmt.Sscan(string(stat), new(int64), &waited)
+	}
+	if err != nil {
+		b.Skip(err)
+	}
+	return waited
 }
 
-// BenchmarkJournalStall fills the default 64M, and then sends 50,000 records a second through a compaction
-// in each iteration. It reports how long the steps of a compaction hold up the pipeline.
+// stall returns how long a call takes, less its wait for a core, so that a busy machine does not count.
+func stall(b *testing.B, call func()) time.Duration {
+	before, start := waitedForCore(b), time.Now()
+	call()
+	took := time.Since(start)
+	return took - (waitedForCore(b) - before)
+}
+
+// BenchmarkJournalStall fills the default 64M, and then goes on through one compaction in each iteration.
+// It reports the longest that a chunk or a tick holds up the pipeline, with its writes and beside the syncs.
 func BenchmarkJournalStall(b *testing.B) {
 	const chunkRecords = 200
 	logLine := func(keys int) func(int) string {
@@ -51,37 +63,35 @@ func BenchmarkJournalStall(b *testing.B) {
 			r := s.start(c.instance)
 			next := store.JournalPath(filepath.Join(s.storage, ".weir"), c.definition.Name+"_0", 1) + ".next"
 			sent := 0
-			step := func() (took, used time.Duration, compacting bool) {
+			var stalls []time.Duration
+			step := func() (compacting bool) {
 				var bodies []string
 				for ; len(bodies) < chunkRecords; sent++ {
 					bodies = append(bodies, c.body(sent))
 				}
 				s.now += 20 * time.Millisecond
 				chunk := operatortest.Chunk(s.now, bodies...)
-				start, before := time.Now(), threadTime()
-				r.Process([]byte("app"), chunk, func([]byte) {})
-				took, used = time.Since(start), threadTime()-before
-				_, _ = r.Tick(func(*runner.Batch) error { return nil })
+				stalls = append(stalls,
+					stall(b, func() { r.Process([]byte("app"), chunk, func([]byte) {}) }),
+					stall(b, func() { _, _ = r.Tick(func(*runner.Batch) error { return nil }) }))
 				_, err := os.Stat(next)
-				return took, used, err == nil
+				return err == nil
 			}
-			var tooks, useds []time.Duration
+			for r.Totals().HeldBytes < 40<<20 {
+				step()
+			}
+			stalls = nil
 			for b.Loop() {
-				took, used, compacting := step()
-				for !compacting || r.Totals().HeldBytes < 30<<20 {
-					took, used, compacting = step()
+				for !step() {
 				}
 				b.ReportMetric(float64(r.Totals().HeldBytes>>20), "MB-held")
-				for compacting {
-					tooks, useds = append(tooks, took), append(useds, used)
+				for step() {
 					time.Sleep(4 * time.Millisecond)
-					took, used, compacting = step()
 				}
 			}
-			slices.Sort(tooks)
-			b.ReportMetric(tooks[len(tooks)/2].Seconds()*1000, "ms-median")
-			b.ReportMetric(slices.Max(tooks).Seconds()*1000, "ms-longest")
-			b.ReportMetric(slices.Max(useds).Seconds()*1000, "ms-most-CPU")
+			slices.Sort(stalls)
+			b.ReportMetric(stalls[len(stalls)*999/1000].Seconds()*1000, "ms-p99.9")
+			b.ReportMetric(slices.Max(stalls).Seconds()*1000, "ms-longest")
 			b.ReportMetric(0, "ns/op")
 			s.close()
 		})
