@@ -74,7 +74,7 @@ var behaviours = map[string]struct {
 	"tail sampling": {
 		[]string{"sampling", "interval 2000000000", "hash_key id", "keep failed", "hold 10m", "rate_key w"},
 		slices.Concat(at(1, `{"id":"a"}`, `{"id":"b"}`, `{"id":"a","failed":true}`), at(1000, `{"id":"b","late":1}`)),
-		[]string{`{"id":"a","w":1}`, `{"id":"a","failed":true,"w":1}`, `{"id":"b","late":1,"w":1}`},
+		[]string{`{"id":"a","w":1}`, `{"id":"a","failed":true,"w":1}`, `{"id":"b","w":1}`, `{"id":"b","late":1,"w":1}`},
 	},
 	"a budget keeps the weight of a burst": {
 		[]string{"sampling", "interval 1", "max_rate_per_min 2", "rate_key w"},
@@ -124,7 +124,7 @@ func TestEventTimeClosesAtOnceAndSilenceLater(t *testing.T) {
 		p, _, client := startWith(t, f.section("transaction", "group_by k", "timeout 5s"))
 		sent := time.Now()
 		client.Send("app", Chunk(time.Unix(100, 0), `{"k":1}`), Chunk(time.Unix(101, 0), `{"k":1}`), Chunk(time.Unix(110, 0), `{"k":1}`))
-		wantJSON(t, f.await(t, p, "app", 1), `{"complete":true,"duration":1000,"recs":[{"k":1},{"k":1}]}`)
+		wantJSON(t, f.await(t, p, "app", 1), `{"complete":true,"duration":1000,"recs":[{"k":1},{"k":1}],"_offsets":[0,1000]}`)
 		last := f.await(t, p, "app", 2)[1]
 		wantEqual(t, "its time", last.Time.Unix(), 110)
 		wantEqual(t, "it waited for the timeout", time.Since(sent) >= 5*time.Second, true)
@@ -161,7 +161,8 @@ func TestEveryKindOfHeaderIsReadAndKept(t *testing.T) {
 	flb.Stop()
 	wantEqual(t, "the records go on byte for byte", bytes.Equal(p.Chunks()["app"], slices.Concat(entries...)), true)
 	joined := p.Output().Tagged("joined")
-	wantJSON(t, joined, `{"complete":true,"duration":2000,"recs":[{"k":1},{"k":1},{"k":1},{"k":1},{"k":1}]}`)
+	wantJSON(t, joined, `{"complete":true,"duration":2000,"recs":[{"k":1},{"k":1},{"k":1},{"k":1},{"k":1}],`+
+		`"_offsets":[0,-2000,-1500,0,-1000],"_metadata":[{"m":1},{},{},{},{}]}`)
 	wantEqual(t, "the result has the first record's time and metadata", bytes.HasPrefix(entries[0], joined[0].Entry.Header()), true)
 }
 

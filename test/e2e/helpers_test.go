@@ -77,9 +77,14 @@ func read(t *testing.T, path string) []byte {
 // numbered returns the bodies {"n":first} to {"n":last}.
 func numbered(first, last int) []string { return ot.Numbered(`{"n":%d}`, first, last) }
 
+// wantJSON compares _offsets only if they are wanted, since most tests stamp their records with the present time.
 func wantJSON(t *testing.T, results Results, want ...string) {
 	t.Helper()
-	if got := results.JSON(); !slices.Equal(got, want) {
+	got := results.JSON()
+	if slices.Equal(want, WithoutOffsets(want)) {
+		got = WithoutOffsets(got)
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("got\n  %s\nwant\n  %s", strings.Join(got, "\n  "), strings.Join(want, "\n  "))
 	}
 }

@@ -14,6 +14,6 @@ func TestFive404sReachTheWebhook(t *testing.T) {
 	e := prepare(t, "examples/count-window-404.conf")
 	hook := e.listen()
 	printed := e.start().until(func(printed flbtest.Results) bool { return len(printed) >= 14 && len(hook.received()) >= 2 })
-	equal(t, "posted", hook.received(), []string{window, window})
-	equal(t, "printed", slices.Sorted(slices.Values(printed.JSON())), append(slices.Repeat([]string{tick}, 12), window, window))
+	equal(t, "posted", flbtest.WithoutOffsets(hook.received()), []string{window, window})
+	equal(t, "printed", slices.Sorted(slices.Values(flbtest.WithoutOffsets(printed.JSON()))), append(slices.Repeat([]string{tick}, 12), window, window))
 }
