@@ -11,7 +11,8 @@ import (
 func TestTheExampleRunsInFluentBit(t *testing.T) {
 	p := New(t)
 	object := p.Path("flb-filter_changes.so")
-	if output, err := exec.Command("go", "build", "-buildmode=c-shared", "-o", object, ".").CombinedOutput(); err != nil {
+	// With the flags of the Makefile, nearly all of it is in the build cache.
+	if output, err := exec.Command("go", "build", "-trimpath", "-tags=codec.notmono,codec.notfastpath", "-buildmode=c-shared", "-o", object, ".").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	p.Flags = []string{"-e", object}
