@@ -1,6 +1,7 @@
 package fluentbit
 
 import (
+	"slices"
 	"time"
 
 	"weir/pkg/fluentbit/internal/abi"
@@ -79,7 +80,7 @@ const mostFailures = 3
 func (c *courier[I]) newFeeder(in I, reach reach) *feeder[I] {
 	f := &feeder[I]{input: in, reach: reach, round: -1}
 	f.Source = runner.Source{Limit: in.Limit(), Durable: in.Durable(), Spill: c.spill, Owner: f}
-	f.pacer = pacer{window: c.window, chunkWindow: mostChunks, limit: f.Limit, patience: patience}
+	f.pacer = pacer{window: c.window, chunkWindow: mostChunks, limit: f.Limit, stopping: c.stopping}
 	if f.Durable {
 		f.pacer.chunkWindow = mostChunksOnDisk
 	}
@@ -118,8 +119,15 @@ func (c *courier[I]) paused(f *feeder[I]) bool {
 func (c *courier[I]) beginStop(maxMemory int) {
 	c.stopping, c.window, c.emitters = true, maxMemory, nil
 	for _, f := range append(c.feeders, c.own) {
-		f.pacer.window, f.pacer.limit, f.pacer.patience = maxMemory, 0, stopPatience
+		f.pacer.window, f.pacer.limit, f.pacer.stopping = maxMemory, 0, true
 	}
+}
+
+// flowing reports whether the outputs have kept taking the results of a stop.
+func (c *courier[I]) flowing() bool {
+	return slices.ContainsFunc(append(c.feeders, c.own), func(f *feeder[I]) bool {
+		return f.usedAtStop && c.now.Sub(f.pacer.takenAt) < patience
+	})
 }
 
 // stopWaiting lets the next round append to each input, whatever its backlog.
@@ -203,8 +211,8 @@ func (c *courier[I]) admits(f *feeder[I], batch *runner.Batch) bool {
 	if f.round != c.round {
 		f.round = c.round
 		bytes, chunks := f.input.Backlog()
-		inFlight, _ := f.input.Tasks()
-		f.pacer.observe(c.now, amount{bytes, chunks}, inFlight)
+		inFlight, retrying := f.input.Tasks()
+		f.pacer.observe(c.now, amount{bytes, chunks}, inFlight, retrying)
 	}
 	c.unflushed = c.unflushed || f.pacer.waitingSince.IsZero()
 	return (batch.Urgent || c.emittersHaveRoom(len(batch.Chunk()))) && f.pacer.admits(c.now, len(batch.Chunk()), batch.Urgent)

@@ -11,7 +11,8 @@ const (
 	// mostChunksOnDisk keeps a burst within the 128 chunks that Fluent Bit maps by default.
 	mostChunksOnDisk = 48
 	// patience is how long outputs may take nothing before a burst stops waiting for them.
-	patience     = time.Second
+	patience = time.Second
+	// stopPatience replaces it during a stop, once an output has failed.
 	stopPatience = 100 * time.Millisecond
 )
 
@@ -22,10 +23,11 @@ type pacer struct {
 	window, chunkWindow int
 	// limit is the input's Mem_Buf_Limit, or 0.
 	limit    int
-	patience time.Duration
+	stopping bool
 
-	backlog, outstanding amount // the input's, and the part of it that a burst has added
-	inFlight             int    // chunks that outputs are working on, or will be at the next flush
+	backlog, outstanding amount    // the input's, and the part of it that a burst has added
+	inFlight             int       // chunks that outputs are working on, or will be at the next flush
+	takenAt              time.Time // when the backlog was last seen to fall
 	waitingSince         time.Time
 	stalled              bool
 }
@@ -33,17 +35,21 @@ type pacer struct {
 type amount struct{ bytes, chunks int }
 
 // observe takes the input's backlog, before a round of appends.
-func (p *pacer) observe(now time.Time, backlog amount, inFlight int) {
+func (p *pacer) observe(now time.Time, backlog amount, inFlight, retrying int) {
 	taken := amount{max(0, p.backlog.bytes-backlog.bytes), max(0, p.backlog.chunks-backlog.chunks)}
 	p.outstanding.bytes = max(0, min(p.outstanding.bytes-taken.bytes, backlog.bytes))
 	p.outstanding.chunks = max(0, min(p.outstanding.chunks-taken.chunks, backlog.chunks))
 	p.backlog, p.inFlight = backlog, inFlight
+	if taken.bytes > 0 {
+		p.takenAt = now
+	}
+	waited := now.Sub(p.waitingSince)
 	switch {
 	case p.waitingSince.IsZero():
 		p.stalled = p.stalled && taken.bytes == 0
 	case taken.bytes > 0:
 		p.waitingSince, p.stalled = now, false
-	case now.Sub(p.waitingSince) >= p.patience:
+	case waited >= patience, p.stopping && retrying > 0 && waited >= stopPatience:
 		p.stopWaiting()
 	}
 }

@@ -27,6 +27,7 @@ const (
 type stopState struct {
 	outBefore  int64 // what had left when the stop began
 	unfinished bool
+	extendedAt time.Time
 	published  int64 // the records that a metric had used when it was last sent
 }
 
@@ -68,9 +69,19 @@ func (d *delivery) continueStop() {
 	d.site.Engine.Flush()
 	d.stop.unfinished = errors.Is(err, runner.ErrLater) && !d.runner.Saves()
 	if d.stop.unfinished {
+		d.extendGrace()
 		d.timer.fireWithin(0)
 	} else {
 		d.timer.fireWithin(stopTick)
+	}
+}
+
+// extendGrace gives back each second in which healthy outputs were still working through what the
+// filter held. Without Weir they would have had those records before the stop.
+func (d *delivery) extendGrace() {
+	if d.courier.flowing() && time.Since(d.stop.extendedAt) >= time.Second {
+		d.stop.extendedAt = time.Now()
+		d.site.Engine.ExtendGrace()
 	}
 }
 

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	. "weir/test/flbtest"
@@ -40,7 +41,9 @@ func TestRewriteTagAfterWeirTakesAllItsResults(t *testing.T) {
 			for n := range records {
 				bodies = append(bodies, fmt.Sprintf(`{"n":%d,"text":"%01000d"}`, n, 0))
 			}
-			client.SendJSON("app", bodies...)
+			for part := range slices.Chunk(bodies, 2000) {
+				client.SendJSON("app", part...)
+			}
 			if c.limit == "" {
 				p.Await("*", records)
 			}

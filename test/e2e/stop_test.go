@@ -79,7 +79,7 @@ func TestAStopWithManyTags(t *testing.T) {
 	}{"in memory": {50_000, ""}, "on disk": {400, "storage.path buffer"}} {
 		t.Run(name, func(t *testing.T) {
 			p := newPipeline(t)
-			flb := p.Classic(Service+c.service, ForwardInput, Filter("transaction", "group_by n", "timeout 1h"), oneFile).Start()
+			flb := p.Classic("[SERVICE]\nflush 0.2\n"+c.service, ForwardInput, Filter("transaction", "group_by n", "timeout 1h"), oneFile).Start()
 			sendTags(t, p, c.tags)
 			flb.Stop()
 			newTally().add(p.Output()).wantEachOnce(t, c.tags)

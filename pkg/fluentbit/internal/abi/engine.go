@@ -14,6 +14,7 @@ type Engine struct {
 	config  *C.weir_config
 	state   *C.weir_engine_state
 	storage *C.weir_storage_state
+	grace   *C.int
 	size    uintptr      // of struct flb_config, at least
 	filters *C.weir_link // only for a filter's engine
 }
@@ -48,6 +49,13 @@ func (e *Engine) StoragePath() string { return C.GoString(e.storage.path) }
 
 // Stopping reports whether a stop or a reload has begun.
 func (e *Engine) Stopping() bool { return e.state.is_shutting_down != 0 }
+
+// ExtendGrace adds a second to the grace period, unless that has no end.
+func (e *Engine) ExtendGrace() {
+	if *e.grace >= 0 {
+		*e.grace++
+	}
+}
 
 // Flush gives every input's chunks to the outputs now, and so ends them. It must not be called from a filter.
 func (e *Engine) Flush() { C.flb_engine_flush(e.config, nil) }

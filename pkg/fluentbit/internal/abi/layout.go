@@ -23,6 +23,7 @@ var layout struct {
 
 // The values of enum conf_type, in flb_config.h.
 const (
+	intOption    = 0
 	doubleOption = 1
 	stringOption = 3
 )
@@ -38,11 +39,13 @@ func (e *Engine) locateFields() error {
 		switch key := strings.ToLower(C.GoString(option.key)); {
 		case key == "flush" && option.kind == doubleOption:
 			e.state = at[C.weir_engine_state](e.config, offset-unsafe.Offsetof(e.state.flush))
+		case key == "grace" && option.kind == intOption:
+			e.grace = at[C.int](e.config, offset)
 		case key == "storage.path" && option.kind == stringOption:
 			e.storage = at[C.weir_storage_state](e.config, offset-unsafe.Offsetof(e.storage.path))
 		}
 	}
-	if e.state == nil || e.storage == nil || e.state.is_running != 1 || e.state.is_shutting_down != 0 || !(e.state.flush >= 0) {
+	if e.state == nil || e.grace == nil || e.storage == nil || e.state.is_running != 1 || e.state.is_shutting_down != 0 || !(e.state.flush >= 0) {
 		return wrongLayout("struct flb_config")
 	}
 	return nil
