@@ -81,7 +81,7 @@ func (t *Table[T]) writeChanges(w *Changes, describe func(*Entry[T])) {
 	w.idle = w.idle && len(t.removed) == 0 && len(t.changed) == 0
 	w.out = append(w.out, t.removed...)
 	for _, e := range t.changed {
-		e.changeFrom(len(e.Data))
+		e.kept = min(e.kept, len(e.Data))
 		t.writeEntry(w, e, e.generation == 0, describe)
 		e.place = 0
 	}

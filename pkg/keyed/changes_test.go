@@ -78,13 +78,13 @@ func TestAChangeCostsItsOwnSize(t *testing.T) {
 	entry := &record.Entry{Raw: make([]byte, 100)}
 	for i := range int32(1000) {
 		e.Value.Add(i, 1)
-		h.table.Hold(e, entry, 0, true)
+		h.table.Hold(e, entry, 0)
 	}
 	h.written(math.MaxInt)
 	for name, change := range map[string]func(){
 		"two bins":         func() { h.table.Changed(e); e.Value.Add(3, 1); e.Value.Add(900, 1) },
-		"a record":         func() { h.table.Hold(e, entry, 0, false) },
-		"the first leaves": func() { h.table.Retain(e, func(place int, _ keyed.Held) bool { return place > 0 }) },
+		"a record":         func() { h.table.Hold(e, entry, 0) },
+		"the first leaves": func() { h.table.DropFront(e, 125) },
 		"a group that comes and goes": func() {
 			brief := h.table.Insert([]byte("brief"), 0)
 			h.table.Append(brief, make([]byte, 10_000))

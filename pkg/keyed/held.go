@@ -12,8 +12,6 @@ type Held struct {
 	record.Entry
 	EventTime int64
 	framed    []byte
-	owner     *journaled
-	offset    int // in the owner's Data
 }
 
 // A held record is its event time, four lengths and a flag, then its tag,
@@ -23,31 +21,19 @@ const (
 	heldHeaderSize = 25
 )
 
-// Hold appends a copy of a record to the entry's Data. A settled record is one
-// whose fate is decided, since it has gone on already or is in a result.
-func (t *Table[T]) Hold(e *Entry[T], r *record.Entry, eventTime int64, settled bool) {
+// Hold appends a copy of a record to the entry's Data.
+func (t *Table[T]) Hold(e *Entry[T], r *record.Entry, eventTime int64) {
 	t.Grow(e, heldHeaderSize+len(r.Tag)+len(r.Group)+len(r.Raw))
 	data := binary.LittleEndian.AppendUint64(e.Data, uint64(eventTime))
 	for _, length := range [...]int{len(r.Tag), len(r.Group), len(r.Raw), r.BodyAt} {
 		data = binary.LittleEndian.AppendUint32(data, uint32(length))
 	}
 	data = append(data, 0)
-	if settled {
-		data[len(data)-1] = 1
-	}
 	e.Data = append(append(append(data, r.Tag...), r.Group...), r.Raw...)
 }
 
-// Settled reports whether the record's fate is decided.
+// Settled reports whether version 1 of count_window had marked the record's fate as decided.
 func (h *Held) Settled() bool { return h.framed[heldFlagAt] != 0 }
-
-// Settle notes that the record's fate is decided.
-func (h *Held) Settle() {
-	if !h.Settled() {
-		h.owner.changeFrom(h.offset + heldFlagAt)
-		h.framed[heldFlagAt] = 1
-	}
-}
 
 // read sets h to the first record of data, and returns the rest.
 func (h *Held) read(data []byte) (rest []byte) {
@@ -72,43 +58,7 @@ func readEntry(e *record.Entry, data []byte) (end int) {
 }
 
 // Records yields the records that Hold put in the entry, in order.
-func (e *Entry[T]) Records() iter.Seq[Held] {
-	return func(yield func(Held) bool) {
-		held := Held{owner: &e.journaled}
-		for rest := e.Data; len(rest) > 0; {
-			held.offset = len(e.Data) - len(rest)
-			rest = held.read(rest)
-			if !yield(held) {
-				return
-			}
-		}
-	}
-}
-
-// Retain keeps only the records for which keep, which is given their places, is true.
-func (t *Table[T]) Retain(e *Entry[T], keep func(place int, held Held) bool) {
-	front, end, place := 0, 0, 0 // what is kept is Data[front:end]
-	for held := range e.Records() {
-		size := len(held.framed)
-		switch stays := keep(place, held); {
-		case stays && end < held.offset:
-			t.Rewrite(e, end)
-			end += copy(e.Data[end:], held.framed)
-		case stays:
-			end += size
-		case front == end:
-			front += size
-			end = front
-		}
-		place++
-	}
-	e.Data = e.Data[:end]
-	t.DropFront(e, front)
-}
+func (e *Entry[T]) Records() iter.Seq[Held] { return HeldIn(e.Data) }
 
 // First returns the first record that Hold put in the entry, and the Data after it.
-func (e *Entry[T]) First() (held Held, rest []byte) {
-	held.owner = &e.journaled
-	rest = held.read(e.Data)
-	return held, rest
-}
+func (e *Entry[T]) First() (held Held, rest []byte) { return CutHeld(e.Data) }

@@ -53,7 +53,7 @@ func (im *Image) Save(describe func(*Codec)) {
 	describe(&Codec{image: im})
 }
 
-// Restore sets what describe shows from the image.
+// Restore sets what describe shows from the image, and uses up the image's entries.
 func (im *Image) Restore(describe func(*Codec)) error {
 	c := &Codec{image: im, restoring: true, unread: im.Numbers}
 	describe(c)
@@ -154,7 +154,9 @@ func (t *Table[T]) restore(c *Codec, describe func(*Entry[T])) {
 	}
 	own := c.unread
 	var restored []*Entry[T]
-	for _, saved := range c.image.Tables[c.table] {
+	entries := c.image.Tables[c.table]
+	for i, saved := range entries {
+		entries[i] = EntryImage{} // so that the state is never in memory twice over
 		c.Require(t.Find(saved.Key) == nil)
 		if c.failed {
 			return

@@ -208,19 +208,15 @@ func TestHeldRecordsKeepEveryPart(t *testing.T) {
 	e := table.Insert(nil, 0)
 	for i := range 4 {
 		entry := record.Entry{Tag: []byte("tag")[:i], Group: []byte("group")[i:], Raw: bytes.Repeat([]byte{'0' + byte(i)}, 3), BodyAt: i}
-		table.Hold(e, &entry, int64(-i), i == 1)
+		table.Hold(e, &entry, int64(-i))
 	}
-	table.Retain(e, func(place int, held keyed.Held) bool {
-		if place == 3 {
-			held.Settle()
-		}
-		return place != 0
-	})
+	_, size := keyed.PeekHeld(e.Data)
+	table.DropFront(e, size)
 	var got []string
 	for held := range e.Records() {
-		got = append(got, fmt.Sprintf("%s %s %s|%s %d %v", held.Tag, held.Group, held.Header(), held.Body(), held.EventTime, held.Settled()))
+		got = append(got, fmt.Sprintf("%s %s %s|%s %d", held.Tag, held.Group, held.Header(), held.Body(), held.EventTime))
 	}
-	if want := []string{"t roup 1|11 -1 true", "ta oup 22|2 -2 false", "tag up 333| -3 true"}; !slices.Equal(got, want) {
+	if want := []string{"t roup 1|11 -1", "ta oup 22|2 -2", "tag up 333| -3"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -8,9 +8,6 @@ type journaled struct {
 	generation    uint32 // of the last file that was given the entry whole; 0 if no file has it
 }
 
-// changeFrom notes that Data may differ from the journal's copy from this offset on.
-func (j *journaled) changeFrom(offset int) { j.kept = min(j.kept, offset) }
-
 // tracking is what has happened to a table since its changes were last written.
 type tracking[T any] struct {
 	tracked bool // a journal follows the table
@@ -38,7 +35,7 @@ func (t *Table[T]) Changed(e *Entry[T]) {
 // Rewrite tells the journal that the entry's Data is to be overwritten, from this offset on.
 func (t *Table[T]) Rewrite(e *Entry[T], offset int) {
 	t.Changed(e)
-	e.changeFrom(offset)
+	e.kept = min(e.kept, offset)
 }
 
 func (t *Table[T]) handOut(e *Entry[T]) *Entry[T] {

@@ -152,7 +152,9 @@ func (r *Runner) save() error {
 	err := errors.New("the state could not be described")
 	r.contain(func() {
 		if s.rewritten && s.journal.Err() == nil {
-			r.write(store.Batch{})
+			if r.revision != s.revision || s.journal.Pending() {
+				r.write(store.Batch{})
+			}
 			err = s.journal.Sync()
 			return
 		}

@@ -18,5 +18,5 @@
 //  6. PATH.tmp follows nothing, and is never read.
 //  7. No file is written again after a failed write or sync, or after a restart. A new one replaces it.
 //  8. A frame's unconfirmed results count only while it is the last.
-//  9. The files together stay under four times Settings.MaxBytes, apart from the frame being written.
+//  9. The files together stay under four times Settings.MaxBytes, apart from PATH.tmp and the frame being written.
 package store

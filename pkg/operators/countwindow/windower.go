@@ -119,7 +119,7 @@ func (w *windower) windowOf(now operator.Now, out operator.Emitter) *window {
 }
 
 func (w *windower) hold(win *window, e *record.Entry, at int64) {
-	w.windows.Hold(win, e, at, false)
+	w.windows.Hold(win, e, at)
 	if w.planned == win {
 		w.planned = nil // its records may have moved
 	}

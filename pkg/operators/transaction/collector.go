@@ -168,7 +168,7 @@ func (c *collector) add(now operator.Now, t *transaction, r *record.Record, at i
 		c.open.Touch(t, now.Monotonic)
 	}
 	t.Data, t.Value = t.Data[:0], progress{records: 1, earliest: at, latest: at}
-	c.open.Hold(t, &r.Entry, at, false)
+	c.open.Hold(t, &r.Entry, at)
 	c.joinDocument(t)
 	return t
 }

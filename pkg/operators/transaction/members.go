@@ -88,5 +88,5 @@ func (c *collector) holdLater(t *transaction, r *record.Record) {
 			member.Group = sameGroup
 		}
 	}
-	c.open.Hold(t, &member, 0, false)
+	c.open.Hold(t, &member, 0)
 }

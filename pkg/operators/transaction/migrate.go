@@ -23,10 +23,10 @@ func migrateFromVersion1(_ operator.Settings, state *keyed.Image) error {
 			later.Group = sameGroup
 		}
 		e := scratch.Insert(saved.Key, 0)
-		scratch.Hold(e, &first.Entry, first.EventTime, false)
+		scratch.Hold(e, &first.Entry, first.EventTime)
 		for body := range record.Values(bodies) {
 			later.Raw = append(append(later.Raw[:0], first.Header()...), body...)
-			scratch.Hold(e, &later, 0, false)
+			scratch.Hold(e, &later, 0)
 		}
 		saved.Data = slices.Clone(e.Data)
 		scratch.Remove(e)
