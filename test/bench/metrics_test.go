@@ -16,7 +16,7 @@ import (
 
 const (
 	benchSeries  = 1000
-	seriesRounds = 30
+	seriesRounds = 200
 )
 
 // seriesLoad returns ten batches of access records, in which each of the routes is as frequent.
@@ -51,7 +51,7 @@ func BenchmarkMetrics(b *testing.B) {
 		{"histogram", "log_to_metrics", stock("metric_mode histogram", "value_field duration", "bucket "+strings.ReplaceAll(bounds, " ", "\nbucket "))},
 	}
 	batches, measured := seriesLoad(), costs{}
-	for range 5 {
+	for range 3 {
 		for _, c := range slices.Concat([]contender{noFilter}, counters, histograms) {
 			measured[c] = append(measured[c], measureSeries(b, c, batches))
 			slices.Sort(measured[c])
