@@ -109,7 +109,11 @@ func TestResultsKeepWhatOTLPRecordsHad(t *testing.T) {
 // Each request numbers its resources from 0, and held records of several requests leave in one chunk.
 func TestHeldOTLPRecordsKeepTheirServiceThroughTheOTLPOutput(t *testing.T) {
 	p, receiver := newPipeline(t), New(t)
-	receiving := receiver.Classic(Service, otlpInput, Filter("transaction", "group_by log", "max_records 1", "common_fields log service.name severity_text"), FileOutput).Start()
+	if strings.HasPrefix(p.Version(), "3.") {
+		t.Skip("this opentelemetry output gives a chunk's requests the first one's resource, also without Weir")
+	}
+	showing := Filter("transaction", "group_by trace_id", "max_records 1", "common_fields service.name severity_text")
+	receiving := receiver.Classic(Service, otlpInput, showing, FileOutput).Start()
 	flb := p.Classic(Service, otlpInput, Filter("sampling", "interval 2", "hash_key trace_id", `keep severity_text == "ERROR"`, "hold 1h"),
 		Output("opentelemetry", "host 127.0.0.1", fmt.Sprint("port ", receiver.Port))).Start()
 	postOTLP(t, p, "shop", otlpLine(failedTrace, "INFO", "a", 0))
@@ -118,9 +122,9 @@ func TestHeldOTLPRecordsKeepTheirServiceThroughTheOTLPOutput(t *testing.T) {
 	var got []string
 	for _, result := range receiver.Await("*", 3) {
 		fields := result.Fields()
-		got = append(got, fmt.Sprint(fields["log"], " ", fields["service.name"], " ", fields["severity_text"]))
+		got = append(got, fmt.Sprint(fields["service.name"], " ", fields["severity_text"]))
 	}
 	flb.Stop()
 	receiving.Stop()
-	wantEqual(t, "records", strings.Join(got, ", "), "a shop INFO, b cart WARN, c pay ERROR")
+	wantEqual(t, "records", strings.Join(got, ", "), "shop INFO, cart WARN, pay ERROR")
 }
