@@ -26,10 +26,11 @@ type delivery struct {
 	courier   courier[abi.Input]
 	publisher *publisher // nil without a metric
 	// watching is true if an input can be paused, which the host does without telling anyone.
-	watching bool
-	met      bool // the pipeline has started, and its emitters have been found
-	stop     stopState
-	stopping atomic.Bool // a processor reads it on its input's thread
+	watching   bool
+	keepsState bool // the service or the instance has a place on disk
+	met        bool // the pipeline has started, and its emitters have been found
+	stop       stopState
+	stopping   atomic.Bool // a processor reads it on its input's thread
 }
 
 const (
@@ -40,6 +41,7 @@ const (
 
 func startDelivery(f *filter) (d *delivery, err error) {
 	d = &delivery{site: f.site, maxMemory: f.request.MaxMemory(), runner: f.runner, exporter: f.exporter, log: f.log}
+	d.keepsState = f.plan.StoragePath != "" || f.plan.StoreFile != ""
 	d.timer, err = newTimer()
 	if err != nil {
 		return nil, err
@@ -81,6 +83,8 @@ func (d *delivery) addFeeder(in abi.Input) *feeder[abi.Input] {
 		to.newTags, to.ownTags = to.ownTags && !routed, to.ownTags && len(conditional) == 0
 	}
 	f := d.courier.newFeeder(in, to)
+	// Where a crash is to lose nothing, a result is better off in the chunk that is written before the input commits.
+	f.PrefersBatches = to.ownTags && !routed && !d.keepsState
 	d.courier.feeders = append(d.courier.feeders, f)
 	d.watching = d.watching || in.CanPause()
 	return f

@@ -53,6 +53,9 @@ func (d *delivery) Stop() {
 
 // continueStop delivers or saves what has come since the last call, and has the engine send it on.
 func (d *delivery) continueStop() {
+	if d.site.Filter.IsProcessor() && d.site.Owner.Threaded() && d.site.Owner.Paused() {
+		d.site.Engine.DrainPaused(d.site.Owner) // the host would drop its queue, which may have results in it
+	}
 	d.beginRound(time.Now())
 	if d.stop.unfinished && waitOutCheck(lateTickMargin) {
 		d.courier.stopWaiting() // the check is next in the engine's loop, and must find this round's chunks

@@ -178,7 +178,7 @@ func (e *emitter) Return(tag, group, entry []byte) {
 // send routes an entry that may be made of held records.
 func (e *emitter) send(tag, group, entry []byte, isResult bool) {
 	if !e.diverted && string(tag) == string(e.inline.tag) {
-		e.diverted = e.form.MayRefuseChunk
+		e.diverted = e.form.MayRefuseChunk || e.source != nil && e.source.PrefersBatches
 		if e.putInChunk(group, entry) {
 			e.unconfirmed.add(e.inline.writer.Bytes(), group, entry)
 			return

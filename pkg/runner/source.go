@@ -8,6 +8,9 @@ type Source struct {
 	Limit int
 	// Durable is true if it buffers on disk.
 	Durable bool
+	// PrefersBatches sends results to the outbox even if they could go in the chunk. Fluent Bit
+	// decodes all that a filter returns in order to count it, but is told a batch's count.
+	PrefersBatches bool
 	// Spill takes batches during ProcessFrom, when they cannot wait for a tick. It may be nil.
 	// It must not call the runner.
 	Spill Send

@@ -94,7 +94,7 @@ func (c matrixCase) traffic() (records int, over time.Duration) {
 	case !c.input.cheap || c.outputs != downOutput:
 		return 2_000, 3 * time.Second
 	case c.buffering.limited:
-		return 12_000, time.Second
+		return 24_000, time.Second
 	}
 	// Any faster, and the peak would be what a threaded input queues while the engine waits for a processor core.
 	return 12_000, 4 * time.Second

@@ -32,21 +32,18 @@ func CanReturn(to Input) bool {
 // Return appends entries to the input that fed them, under its limits unless the pipeline is stopping.
 // It must not be called from a filter, while the host is in the middle of that input's own append.
 func (p *PrivateInput) Return(to Input, entries Entries) error {
-	do := func() C.int {
-		switch {
-		case !p.filter.IsProcessor():
-			return p.afterFilter(to, entries)
-		case !to.Threaded():
-			return p.atNextProcessor(entries)
-		}
-		return p.afterProcessors(entries, func(e Entries) C.int {
-			return C.flb_input_log_append_processed(to.c, C.size_t(e.Records), pointerTo(e.Tag), C.size_t(len(e.Tag)), pointerTo(e.Chunk), C.size_t(len(e.Chunk)))
-		})
-	}
 	if p.engine.Stopping() {
-		return refusal(to.withoutLimits(do))
+		defer to.liftLimits()()
 	}
-	return refusal(do())
+	switch {
+	case !p.filter.IsProcessor():
+		return refusal(p.afterFilter(to, entries))
+	case !to.Threaded():
+		return refusal(p.atNextProcessor(entries))
+	}
+	return refusal(p.afterProcessors(entries, func(e Entries) C.int {
+		return C.flb_input_log_append_processed(to.c, C.size_t(e.Records), pointerTo(e.Tag), C.size_t(len(e.Tag)), pointerTo(e.Chunk), C.size_t(len(e.Chunk)))
+	}))
 }
 
 // Resubmit gives a processor's entries to the next processor, as its input would. It is called on that input's thread.

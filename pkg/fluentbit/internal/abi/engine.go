@@ -63,6 +63,12 @@ func (e *Engine) Flush() { C.flb_engine_flush(e.config, nil) }
 // DrainThreadedInputs runs what threaded inputs have queued through the filters.
 func (e *Engine) DrainThreadedInputs() { C.flb_input_chunk_ring_buffer_collector(e.config, nil) }
 
+// DrainPaused is DrainThreadedInputs during a stop, for an input that has reached its limit too.
+func (e *Engine) DrainPaused(in Input) {
+	defer in.liftLimits()()
+	e.DrainThreadedInputs()
+}
+
 // Inputs returns the pipeline's inputs, in order.
 func (e *Engine) Inputs() (inputs []Input) {
 	for id := C.int(0); ; id++ {

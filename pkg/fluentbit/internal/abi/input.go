@@ -123,17 +123,19 @@ func (in Input) KeepRunning() {
 	C.flb_input_collector_start(0, in.c) // its only collector; a running one is left alone
 }
 
-// withoutLimits lets an append through during a stop, in which the host resumes no input.
-func (in Input) withoutLimits(do func() C.int) C.int {
-	limit, onChunks := &in.buffer().mem_buf_limit, at[C.int](in.c, layout.pausesOnChunks)
-	defer swap(limit, 0)()
-	defer swap(onChunks, 0)()
+// liftLimits lets appends through during a stop, in which the host resumes no input.
+func (in Input) liftLimits() (restore func()) {
+	undo := []func(){swap(&in.buffer().mem_buf_limit, 0), swap(at[C.int](in.c, layout.pausesOnChunks), 0)}
 	for _, status := range in.statuses() {
 		if status != nil {
-			defer swap(status, statusRunning)()
+			undo = append(undo, swap(status, statusRunning))
 		}
 	}
-	return do()
+	return func() {
+		for _, step := range undo {
+			step()
+		}
+	}
 }
 
 // swap sets a field, and returns the function that restores it.
