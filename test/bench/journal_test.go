@@ -12,7 +12,7 @@ import (
 
 // BenchmarkJournal compares the whole process's CPU with and without the journal, in a service with filesystem storage.
 func BenchmarkJournal(b *testing.B) {
-	const repeats = 9
+	const repeats = 5
 	quantiles := counter("numeric_counter with quantiles by client", "group_by client", "quantiles 0.5 0.99")
 	for _, c := range []struct {
 		contender

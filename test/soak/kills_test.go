@@ -113,7 +113,11 @@ func killRepeatedly(t *testing.T, sender killSender, h holding, kills int, rando
 	// This run releases what tail had yet to read, and the chunks that Fluent Bit left on disk.
 	flb = configure(holding{patience: "100ms", maxKeys: h.maxKeys}).Start()
 	for deadline := time.Now().Add(Patience); !l.tally().whole() && time.Now().Before(deadline); {
+		before := l.underWay()
 		time.Sleep(200 * time.Millisecond)
+		if l.underWay() < before {
+			deadline = time.Now().Add(Patience)
+		}
 	}
 	flb.Stop()
 

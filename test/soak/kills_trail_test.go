@@ -28,6 +28,9 @@ var killedTail = killSender{"tail", "[INPUT]\nname tail\ntag app\npath app.log\n
 		Must(t, err)
 		t.Cleanup(func() { _ = file.Close() })
 		return func() error {
+			if l.underWay() > 10_000 { // a slow tail has enough to read
+				return nil
+			}
 			_, err := file.WriteString(strings.Join(l.next(), "\n") + "\n")
 			return err
 		}
@@ -65,6 +68,7 @@ type runs [5]int
 type trail struct {
 	mu      sync.Mutex
 	copies  [][]runs      // by number
+	arrived int           // the records with at least one
 	reports map[int64]int // the counts, by the end of their interval
 }
 
@@ -80,6 +84,13 @@ func (l *trail) next() (bodies []string) {
 		bodies = append(bodies, fmt.Sprintf(`{"n":%d,"request":"r%d","client":%d,"failed":%v,"text":"%0460d"}`, n, n/5, n%7, n%15 == 4, 0))
 	}
 	return bodies
+}
+
+// underWay returns how many records have been made and have not arrived.
+func (l *trail) underWay() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.copies) - l.arrived
 }
 
 func (l *trail) take(tag string, chunk []byte) {
@@ -111,6 +122,9 @@ func (l *trail) arrive(value record.Value, path runs) {
 			l.arrive(field, path)
 		} else if n, _ := field.Number(); !slices.Contains(l.copies[n.Int], path) {
 			l.copies[n.Int] = append(l.copies[n.Int], path)
+			if len(l.copies[n.Int]) == 1 {
+				l.arrived++
+			}
 		}
 	}
 }
