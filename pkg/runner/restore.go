@@ -57,13 +57,23 @@ func (r *Runner) resume(snapshot *store.Snapshot, lock *store.Lock, name string)
 		return nil
 	}
 	r.problems.log(Warning, name+" was saved under options that group or count differently, so its state is delivered")
-	return unlessItPanics(func() error {
-		for r.operator.Drain(r.now, &r.out) {
-			r.out.beginRelease()
-		}
-		r.operator = r.build(r.plan)
-		return nil
-	})
+	err = unlessItPanics(func() error { return r.drainUnder(saved) })
+	r.operator = r.build(r.plan)
+	return err
+}
+
+// drainUnder queues all that the operator holds. Its results are judged by the having that was written for them.
+func (r *Runner) drainUnder(saved *Plan) error {
+	plan, having, advice := r.plan, r.out.having, r.advice
+	defer func() { r.plan, r.out.having, r.advice = plan, having, advice }()
+	r.plan, r.out.having, r.advice = saved, nil, newAdvice(saved)
+	if saved.having != nil {
+		r.out.having = r.passesHaving
+	}
+	for r.drainOne() {
+		r.out.beginRelease()
+	}
+	return nil
 }
 
 func (r *Runner) reportDamage(snapshot *store.Snapshot, lock *store.Lock, name string) {

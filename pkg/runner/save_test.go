@@ -14,6 +14,7 @@ import (
 	"weir/pkg/operator"
 	"weir/pkg/operator/operatortest"
 	"weir/pkg/operators/countwindow"
+	"weir/pkg/operators/numericcounter"
 	"weir/pkg/operators/transaction"
 	"weir/pkg/record/recordtest"
 	"weir/pkg/runner"
@@ -214,6 +215,37 @@ func TestConcurrentChunksWithSavesAndStatisticsLoseNothing(t *testing.T) {
 	for i := range writers * chunks {
 		if id := recordtest.Pack(fmt.Sprintf(`"r%d.%d"`, i/chunks, i%chunks)); strings.Count(all, id) != 1 {
 			t.Fatalf("%q came out %d times", id, strings.Count(all, id))
+		}
+	}
+}
+
+func TestStateUnderOtherOptionsIsJudgedByItsOwnHaving(t *testing.T) {
+	file := newStoreFile(t)
+	in := file.start(t, transaction.Definition, "group_by k; having len(recs) > 1")
+	in.Feed("app", `{"k":1}`, `{"k":1}`, `{"k":2}`)
+	in.RestartWith("group_by j; combined_output true; having total > 5; store_file " + string(file))
+	in.Expect(`app {"complete":true,"duration":0,"recs":[{"k":1},{"k":1}]}`)
+}
+
+func TestStateUnderOtherOptionsIsDeliveredWholePastTheOutboxsLimit(t *testing.T) {
+	const records = 300
+	for _, c := range []struct {
+		definition    operator.Definition
+		before, after string
+		results       int
+	}{
+		{countwindow.Definition, "size 10; purge_size 1; tag out", "size 2", records - 9},
+		{numericcounter.Definition, "group_by n; aggregate all; tag out", "count_key n; summary true", records},
+	} {
+		file := newStoreFile(t)
+		in := file.start(t, c.definition, c.before+"; max_memory 128K")
+		process(in, "app", recordtest.Entries(operatortest.Numbered(`{"n":%d}`, 1, records)...))
+		_ = in.Runner.Stop(down) // what is not delivered is saved
+		closeInstance(in)
+		in = file.start(t, c.definition, c.after+"; max_memory 16K")
+		in.Tick()
+		if got := len(in.Take()); got != c.results {
+			t.Errorf("%s: got %d results\n%s", c.definition.Name, got, in.Problems())
 		}
 	}
 }
