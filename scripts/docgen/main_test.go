@@ -30,8 +30,9 @@ func eachPage(t *testing.T, check func(page, text string)) {
 	}
 }
 
-func TestEveryConfigShownComesFromAFile(t *testing.T) {
-	config := regexp.MustCompile(`(?m)^(\[(SERVICE|INPUT|FILTER|OUTPUT|PLUGINS)\]|pipeline:)$`)
+// The tests of cmd/weir run each YAML pipeline that a page shows.
+func TestEveryClassicConfigShownComesFromAFile(t *testing.T) {
+	config := regexp.MustCompile(`(?m)^\[(SERVICE|INPUT|FILTER|OUTPUT|PLUGINS)\]$`)
 	eachPage(t, func(page, text string) {
 		if found := config.FindString(generated.ReplaceAllString(text, "")); found != "" {
 			t.Errorf("%s shows %s outside an include", page, found)
