@@ -14,7 +14,9 @@ import (
 // savedState returns a store_file in which a plugin has been given the input.
 func savedState(t *testing.T, input string, plugin ...string) string {
 	path := filepath.Join(t.TempDir(), "state")
-	weir(input, append([]string{"run", "--results-only", "-t", "app", "-F"}, append(plugin, "-p", "store_file="+path)...)...).want(t, exitOK, "")
+	got := weir(input, append([]string{"run", "--results-only", "-t", "app", "-F"}, append(plugin, "-p", "store_file="+path)...)...)
+	got.stderr = "" // a rule may warn that it has not matched yet
+	got.want(t, exitOK, "")
 	return path
 }
 
