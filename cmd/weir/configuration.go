@@ -98,7 +98,8 @@ func (t *trial) convert(kind string, plugin *flbconfig.Plugin) ([]*filter, error
 	name := t.value(plugin, "name")
 	definition, found := operators.Find(strings.ToLower(name))
 	why := ""
-	switch active := strings.ToLower(t.value(plugin, "active")); {
+	active := strings.ToLower(t.value(plugin, "active"))
+	switch {
 	case name == "":
 		return nil, fmt.Errorf("%s: this %s has no name", plugin.Place, kind)
 	case !found:
@@ -195,7 +196,8 @@ func (t *trial) useInput(chosen *flbconfig.Plugin) error {
 
 func (t *trial) noteOutputs() {
 	for _, output := range t.file.Outputs {
-		switch name := t.value(output, "name"); {
+		name := t.value(output, "name")
+		switch {
 		case t.isWeir(output):
 			t.note(output.Place, "skipped the output %q; try its options with -F %[1]s", name)
 		case len(output.Processors) > 0:
