@@ -108,6 +108,8 @@ func fieldWords(items []string) (words []string) {
 	for _, item := range items {
 		inside := Unquote(item)
 		switch {
+		case len(items) == 1 && withoutBrackets(item) != item:
+			return Words(withoutBrackets(item))
 		case strings.Contains(inside, ","):
 			words = append(words, Words(inside)...)
 		case len(items) > 1:

@@ -28,6 +28,21 @@ func ParseSaved(options []Option, properties []Property) (*Given, error) {
 	return parse(options, properties, true)
 }
 
+// ParseSavedByVersion1 is ParseSaved for a store file of version 1. That release split
+// each item of a list at its spaces, and its state has a value for each of the words.
+func ParseSavedByVersion1(options []Option, properties []Property) (*Given, error) {
+	var joined []Property
+	for _, property := range properties {
+		option, _ := find(options, Canonical(property.Key))
+		if last := len(joined) - 1; last >= 0 && joined[last].Key == property.Key && option != nil && !option.Value.Verbatim {
+			joined[last].Value += " " + property.Value
+		} else {
+			joined = append(joined, property)
+		}
+	}
+	return ParseSaved(options, joined)
+}
+
 func parse(options []Option, properties []Property, saved bool) (*Given, error) {
 	given := &Given{items: map[string][]string{}, saved: saved}
 	for _, property := range properties {
@@ -95,15 +110,14 @@ func (g *Given) apply(option *Option) error {
 	}
 	for _, name := range names {
 		items := g.items[name]
-		bare := unquoted(items)
 		switch {
-		case slices.Contains(items, ""):
+		case slices.Contains(items, "") || !g.saved && !option.Value.Verbatim && slices.ContainsFunc(items, isEmptyQuotes):
 			return g.Errorf(name, "has no value; give one or remove the option")
 		case len(items) > 1 && !option.Value.Repeats:
 			return g.Errorf(name, "is given %d times; keep one", len(items))
 		}
 		if !option.Value.KeepsQuotes {
-			items = bare
+			items = unquoted(items)
 		}
 		if err := g.judge(name, option.Value.Set(items)); err != nil {
 			return err
@@ -115,6 +129,8 @@ func (g *Given) apply(option *Option) error {
 	}
 	return nil
 }
+
+func isEmptyQuotes(item string) bool { return Unquote(item) == "" }
 
 // unquoted drops the quotes around each item. Those around nothing stay, so that no item is empty.
 func unquoted(items []string) []string {

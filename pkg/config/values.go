@@ -34,7 +34,7 @@ func List(set func(words []string) error) Value {
 	return Value{Type: "list", Repeats: true, Set: func(items []string) error {
 		var words []string
 		for _, item := range items {
-			split := Words(item)
+			split := Words(withoutBrackets(item))
 			if len(items) > 1 && len(split) > 1 && !endsInNumber(split) {
 				split = []string{item} // a name with a space, in a YAML list
 			}

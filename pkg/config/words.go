@@ -17,6 +17,16 @@ func Words(text string) (words []string) {
 
 func isListSeparator(r rune) bool { return r == ',' || unicode.IsSpace(r) }
 
+// withoutBrackets drops the brackets of a list that is written as in YAML where there is no YAML.
+func withoutBrackets(list string) string {
+	inside, opened := strings.CutPrefix(list, "[")
+	inside, closed := strings.CutSuffix(inside, "]")
+	if opened && closed && strings.Index(inside+"[", "[") <= strings.Index(inside+"]", "]") {
+		return inside
+	}
+	return list
+}
+
 // CutWord splits off the first word, which spaces inside quotes do not end.
 func CutWord(text string) (word, rest string) { return cutWord(text, unicode.IsSpace) }
 

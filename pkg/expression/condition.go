@@ -5,7 +5,9 @@
 package expression
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -164,6 +166,9 @@ func CompileValue(source string, fields *record.Fields) (func(*record.Record) re
 	tree, err := c.parse(source)
 	if err != nil {
 		return nil, err
+	}
+	if literal, ok := tree.(*ast.StringNode); ok && strings.ContainsAny(literal.Value, "(?=<>$") {
+		c.doubt = config.Warning(errors.New("gives the same text for every record; if that text is an expression, remove the quotes around it"))
 	}
 	failure := failureOf(tree, "missing")
 	value := c.term(tree)

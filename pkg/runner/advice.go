@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"weir/pkg/config"
@@ -153,6 +154,8 @@ func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
 		return ""
 	case f.Path[0].Tag:
 		return absent + "; the parts of a tag are numbered from 0"
+	case strings.EqualFold(wanted, "tag"):
+		return absent + "; for the record's tag, write $TAG"
 	case slices.Contains(w.fields.ComputedNames(), wanted):
 		return absent + "; a computed field of that name can be used only by the fields with higher numbers"
 	case f.Use == record.Unquoted:

@@ -78,6 +78,8 @@ func TestRulesThatDoNothingSaySoOnce(t *testing.T) {
 		{sampling.Definition, "interval 2; keep stauts >= 500", `option keep: no record has had the field "stauts"` + nearest + `"status"`},
 		{sampling.Definition, `interval 2; keep level == "error" && Status > 1`, `"Status"` + nearest + `"status"`},
 		{sampling.Definition, `interval 2; keep x-user == "ann"`, `"x"` + nearest + `"x-user", which an expression reads as field("x-user")`},
+		{sampling.Definition, `interval 2; keep tag == "web"`, "write $TAG"},
+		{sampling.Definition, `interval 2; field1 a "lower(level)"`, "remove the quotes"},
 		{sampling.Definition, "interval 2; keep level == error", "put it in quotes"},
 		{sampling.Definition, "interval 2; sample_unit $TAG[1]", "numbered from 0"},
 		{sampling.Definition, "interval 2; field1 a b; field2 b 1; keep a > 0", "fields with higher numbers"},
