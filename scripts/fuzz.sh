@@ -4,7 +4,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-for target in record:FuzzChunk record:FuzzPath runner:FuzzOptions runner:FuzzStore store:FuzzJournal; do
+for target in record:FuzzChunk record:FuzzPath record:FuzzJSONText runner:FuzzOptions runner:FuzzStore store:FuzzJournal; do
 	echo "== ${target#*:}"
 	go test "./pkg/${target%:*}" -run '^$' -fuzz "^${target#*:}\$" -fuzztime "${FUZZTIME:-5m}" -fuzzminimizetime 20x "$@"
 done

@@ -88,7 +88,7 @@ func TestValues(t *testing.T) {
 		{sources, map[string]string{
 			"group_by=a, b  c,": "a|b|c", "Group-By=a;group_by=b": "a|b", `group_by=$a['x, y'] "b c" it's`: "$a['x, y']|b c|it's",
 			"group_by=a b;group_by=c": "a b|c", `group_by=["a b", $c[0]]`: "a b|$c[0]", "group_by=[a] [b]": "[a]|[b]",
- `group_by="a b"`: "a b", `group_by="a, b"`: "a|b", `group_by="a","b"`: "a|b",
+			`group_by="a b"`: "a b", `group_by="a, b"`: "a|b", `group_by="a","b"`: "a|b",
 			"group_by=$m['it''s x'] b": "$m['it''s x']|b", `group_by="a, b" c`: "a, b|c"}},
 		{func(s *settings) any { return s.rules }, map[string]string{"RULEz=c;rule2=b;rule1=a;rule1=1": "[[a 1] [b] [c]]", `rule1="a 0 1"`: "[[a 0 1]]"}},
 		{func(s *settings) any { return s.starts }, map[string]string{"start2=b;start=a": "[[a] [b]]", "start1=a": "[[a]]"}},
@@ -122,7 +122,7 @@ func TestErrorsNameTheOptionTheValueAndTheFix(t *testing.T) {
 		"start2=b":          `option start2 "b": start is missing; number them without gaps`,
 		"tag=":              `option tag: has no value; give one or remove the option`,
 		"out=# to be named": `option out: has no value; give one or remove the option`,
-		`tag=""`: `option tag "\"\"": has no value; give one or remove the option`,
+		`tag=""`:            `option tag "\"\"": has no value; give one or remove the option`,
 		"tag=a;TAG=b":       `option tag "a b": is given 2 times; keep one`,
 		"size=1":            `option size "1": must be a whole number from 2 to 2147483647`,
 		"size=2.5":          `option size "2.5": must be a whole number from 2 to 2147483647`,

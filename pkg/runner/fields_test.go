@@ -116,3 +116,14 @@ func TestARareKeyIsNoSurprise(t *testing.T) {
 		t.Errorf("logged %q", in.Problems())
 	}
 }
+
+// Release 0.1.0 wrote this file under the same options, but took the item "a b" for two fields.
+func TestVersion1StateKeepsItsOwnReadingOfAList(t *testing.T) {
+	file := newStoreFile(t)
+	file.write(t, storeFile("testdata/v1/list_items.store").read(t))
+	in := file.start(t, numericcounter.Definition, "count_key v; summary true; group_by a b; group_by c; keep_input false")
+	in.Tick()
+	if got := ot.Lines(in.Take()); len(got) != 1 || !strings.Contains(got[0], `{"a":1,"b":2,"c":3,"tag":"log","count":1,`) {
+		t.Errorf("got %q, and logged %q", got, in.Problems())
+	}
+}

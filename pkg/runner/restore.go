@@ -95,8 +95,12 @@ func savedPlan(current *Plan, identity store.Identity) (*Plan, error) {
 	for _, option := range identity.Options {
 		request.Properties = append(request.Properties, config.Property{Key: option[0], Value: option[1]})
 	}
+	read := config.ParseSaved
+	if identity.ID == "" { // only version 1 has none
+		read = config.ParseSavedByVersion1
+	}
 	for {
-		saved, err := parseWith(config.ParseSaved, request)
+		saved, err := parseWith(read, request)
 		if err == nil {
 			return saved, nil
 		}
