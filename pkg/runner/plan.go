@@ -47,7 +47,7 @@ func Configure(request Request) (*Plan, error) {
 		return nil, err
 	}
 	if !p.form.Delivers && !p.traits.InPlace {
-		return nil, errors.New("cannot run under an output's processors:, where what it holds or re-tags could not continue; move it to filters: or to an input's processors:")
+		return nil, errors.New("cannot run under an output's processors:, where what it holds or re-tags could not continue; move it to filters: or under an input's processors: instead")
 	}
 	for _, option := range []string{"time_format", "time_zone"} {
 		if p.given.Has(option) && p.timeField == nil {

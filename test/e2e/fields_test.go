@@ -185,7 +185,7 @@ func TestOptionsAsPeopleTypeThemInTheClassicFormat(t *testing.T) {
 			t.Errorf("got %+v", results)
 		}
 		wantEqual(t, "warnings", strings.Count(flb.Log(), `no record has had the field "stauts"; the nearest name that records have had is "status"`), 1)
-		read(t, p.Path("my stats/transaction_0.in.csv"))
+		read(t, p.Path("my stats/transaction_0.failed.csv"))
 	})
 }
 
