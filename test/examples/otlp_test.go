@@ -31,6 +31,12 @@ func TestOTLPRecipe(t *testing.T) {
 	e, collector, port := prepare(t, "recipes/otlp.yaml"), flbtest.New(t), flbtest.FreePort(t)
 	collector.Flags = nil // it has no Weir
 	collector.Classic(flbtest.Service, "[INPUT]\nname opentelemetry\nlisten 127.0.0.1\nport ${PORT}", flbtest.FileOutput).Start()
+	// The output of Fluent Bit 3.2 adds no attribute to a log that has some already.
+	if strings.HasPrefix(collector.Version(), "3.") {
+		for body, decision := range want {
+			want[body] = decision[:len("2 ")]
+		}
+	}
 	e.replace("PORT=4318", fmt.Sprint("PORT=", port))
 	e.replace("OTLP_PORT=14318", fmt.Sprint("OTLP_PORT=", collector.Port))
 	e.start().AwaitStart()
@@ -44,8 +50,9 @@ func TestOTLPRecipe(t *testing.T) {
 
 	got := map[string]string{}
 	for _, log := range receivedOTLP(t, collector) {
-		got[log["log"]] = log["trace_id"][31:] + " " + log["sample_rate"]
-		equal(t, "attribute and service", log["note"]+", "+log["service.name"], "about "+log["log"]+", pay")
+		body := log["log"] + log["message"] // Fluent Bit 3.2 uses the second name
+		got[body] = log["trace_id"][31:] + " " + log["sample_rate"]
+		equal(t, "attribute and service", log["note"]+", "+log["service.name"], "about "+body+", pay")
 	}
 	equalByKey(t, got, want)
 }
@@ -53,7 +60,7 @@ func TestOTLPRecipe(t *testing.T) {
 // receivedOTLP returns some fields of each log, from its body, its attributes or its resource.
 func receivedOTLP(t *testing.T, collector *flbtest.Pipeline) (logs []map[string]string) {
 	fields, named := new(record.Fields), map[string]*record.Field{}
-	for _, name := range []string{"log", "trace_id", "sample_rate", "note", "service.name"} {
+	for _, name := range []string{"log", "message", "trace_id", "sample_rate", "note", "service.name"} {
 		field, err := fields.Parse(name)
 		flbtest.Must(t, err)
 		named[name] = field

@@ -49,7 +49,7 @@ func endsInID(word []byte) bool {
 }
 
 func isVowel(c byte) bool {
-	const vowels = 1<<('a'-'a') | 1<<('e'-'a') | 1<<('i'-'a') | 1<<('o'-'a') | 1<<('u'-'a') | 1<<('y'-'a')
+	const vowels = 1 | 1<<('e'-'a') | 1<<('i'-'a') | 1<<('o'-'a') | 1<<('u'-'a') | 1<<('y'-'a')
 	return isLetter(c) && uint32(vowels)>>(c|0x20-'a')&1 != 0
 }
 
