@@ -1,7 +1,6 @@
 package numericcounter
 
 import (
-	"slices"
 	"time"
 
 	"weir/pkg/keyed"
@@ -17,6 +16,8 @@ type meter struct {
 	budget *keyed.Budget
 	groups *keyed.Table[totals]
 	key    []byte
+	// touchEvery spares most records the reordering of the table. A series may outlive metric_ttl by this much.
+	touchEvery time.Duration
 }
 
 // totals is one group's figures since its start. Its entry's key is its labels.
@@ -34,7 +35,10 @@ func newMeter(s *settings, env operator.Env) *meter {
 	if s.isHistogram() {
 		notNumber = "is not a number; the record is left out of the histogram"
 	}
-	return &meter{settings: s, reader: newReader(s, notNumber), budget: env.Budget, groups: keyed.NewTable[totals](env.Budget)}
+	return &meter{
+		settings: s, reader: newReader(s, notNumber), budget: env.Budget, groups: keyed.NewTable[totals](env.Budget),
+		touchEvery: min(s.metric.ttl/100, time.Second),
+	}
 }
 
 func (m *meter) Process(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
@@ -52,12 +56,21 @@ func (m *meter) Process(now operator.Now, r *record.Record, out operator.Emitter
 		}
 	case len(m.metric.bounds) > 0:
 		t.sum = record.Finite(t.sum + s.value*s.weight)
-		bucket, _ := slices.BinarySearch(m.metric.bounds, s.value)
-		t.counts[bucket] += s.weight
+		t.counts[m.bucketFor(s.value)] += s.weight
 	default:
 		t.counts[m.rangeOf(s)] += s.weight
 	}
 	return m.fate(out)
+}
+
+// bucketFor counts the bounds below a value. Unlike a binary search, that has no branch to mispredict.
+func (m *meter) bucketFor(value float64) (bucket int) {
+	for _, bound := range m.metric.bounds {
+		if bound < value {
+			bucket++
+		}
+	}
+	return bucket
 }
 
 // fit lowers the resolution of an exponential histogram that has grown too wide, or past max_memory.
@@ -97,7 +110,9 @@ func (m *meter) groupOf(now operator.Now, r *record.Record, out operator.Emitter
 		g.Value = totals{start: now.Wall, counts: make([]float64, m.countsInGroup())}
 		m.charge(g)
 	}
-	m.groups.Touch(g, now.Uptime)
+	if now.Uptime-g.Touched > m.touchEvery {
+		m.groups.Touch(g, now.Uptime)
+	}
 	return g
 }
 
@@ -136,7 +151,7 @@ func (m *meter) Due(now operator.Now) time.Duration {
 	if m.groups.Len() == 0 {
 		return keyed.Never
 	}
-	return now.Monotonic + m.groups.QuietAt(m.metric.ttl) - now.Uptime
+	return now.Monotonic + m.groups.QuietAt(m.metric.ttl+m.touchEvery) - now.Uptime
 }
 
 func (m *meter) Expire(operator.Now, operator.Emitter) { m.groups.Remove(m.groups.LeastUsed()) }
