@@ -69,7 +69,7 @@ func (m *model) draw(o *ot.Options) ot.Scenario {
 		m.maxKeys = o.MaxKeys()
 	}
 	m.end = m.interval
-	return ot.Scenario{Model: m, Once: !m.absorbs, Linger: 2 * time.Minute, Fields: []ot.Choices{
+	return ot.Scenario{Model: m, Once: !m.absorbs, Patient: true, Linger: 2 * time.Minute, Fields: []ot.Choices{
 		ot.Keys("k"),
 		{Name: "v", Values: []string{`0`, `2.5`, `"3"`, `10`, `1024`, `-1`, `"-7.25"`, `"-"`, `true`, `null`, ``}},
 		{Name: "w", Values: []string{``, ``, `3`, `"2"`, `0.5`, `0`, `-1`}},

@@ -189,3 +189,17 @@ func TestHavingAlertsOnSilence(t *testing.T) {
 	in.Wait(2 * time.Minute)
 	expectFields(t, in, "count", "2m0s 0")
 }
+
+func TestIntervalRunsOnWhileTheOneBeforeWaitsForTheHost(t *testing.T) {
+	var pressure ot.Pressure
+	in := ot.StartAs(t, runner.Output, pressure.Apply(Definition), "group_by k; aggregate all; count_interval 10s")
+	in.Feed("a", `{"k":1}`, `{"k":2}`)
+	pressure.Set(true)
+	for range 2 {
+		in.Freeze(10 * time.Second)
+		in.Feed("a", `{"k":2}`)
+	}
+	pressure.Set(false)
+	in.Wait(10 * time.Second)
+	expectFields(t, in, "k count rate", "10s 2 1 0.1", "10s 1 1 0.1", "30s 2 2 0.1", "30s 1 0 0")
+}
