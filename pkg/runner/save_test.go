@@ -184,8 +184,6 @@ func TestAFailedSaveAtAStopDeliversAndRemovesTheOldFile(t *testing.T) {
 	}
 }
 
-const countLow = "count_key n; pattern1 low 0 10"
-
 func TestConcurrentChunksWithSavesAndStatisticsLoseNothing(t *testing.T) {
 	const writers, chunks = 4, 200
 	file := newStoreFile(t)
