@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"weir/pkg/record"
 	. "weir/test/flbtest"
 )
 
@@ -18,10 +19,10 @@ func BenchmarkJournal(b *testing.B) {
 		contender
 		load load
 	}{
-		{weirTransaction, accessLoad(1000, 0, 20)},
-		{contender{collect, "transaction in chunks of 100", weirTransaction.section}, accessLoad(100, 0, 20)},
-		{contender{collect, "transaction that spans five chunks", weirTransaction.section}, spreadLoad(20)},
 		{weirCounter, accessLoad(1000, 0, 20)},
+		// Each record of a request is in another chunk, so the journal gets the held records and the results too.
+		{weirTransaction, accessLoad(1000, 0, 20)},
+		{contender{collect, "transaction within a chunk", weirTransaction.section}, briefLoad(20)},
 		{quantiles, accessLoad(1000, 0, 20)},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -40,15 +41,23 @@ func BenchmarkJournal(b *testing.B) {
 	}
 }
 
-// spreadLoad has each record of a request in another chunk, so that the journal gets every record, and every result.
-func spreadLoad(rounds int) load {
-	byPlace, seen := make([][]byte, 5), map[any]int{}
-	for _, r := range Decode("app", slices.Concat(accessLoad(1000, 0, 1).batches...)) {
-		request := r.Fields()["request"]
-		byPlace[seen[request]%5] = append(byPlace[seen[request]%5], r.Entry.Raw...)
-		seen[request]++
+// briefLoad has each request's records together, so that they need no journal.
+func briefLoad(rounds int) load {
+	records := Decode("app", slices.Concat(accessLoad(1000, 0, 1).batches...))
+	request := func(r Result) string {
+		text, _ := record.Path{record.KeyStep("request")}.Lookup(r.Entry.Body()).Text()
+		return string(text)
 	}
-	return load{batches: byPlace, rounds: rounds}
+	slices.SortStableFunc(records, func(a, b Result) int { return strings.Compare(request(a), request(b)) })
+	l := load{rounds: rounds}
+	for batch := range slices.Chunk(records, 1000) {
+		var chunk []byte
+		for _, r := range batch {
+			chunk = append(chunk, r.Entry.Raw...)
+		}
+		l.batches = append(l.batches, chunk)
+	}
+	return l
 }
 
 // measureOnDisk is as measure, but the input's chunks are files, and each chunk is acknowledged.
