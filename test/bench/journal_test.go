@@ -13,43 +13,39 @@ import (
 
 // BenchmarkJournal compares the whole process's CPU with and without the journal, in a service with filesystem storage.
 func BenchmarkJournal(b *testing.B) {
-	const repeats = 5
-	quantiles := counter("numeric_counter with quantiles by client", "group_by client", "quantiles 0.5 0.99")
+	const rounds = 10
+	percentiles := counting.weir
+	percentiles.options += "; group_by client; quantiles 0.5 0.99"
 	for _, c := range []struct {
-		contender
-		load load
+		name string
+		use  use
+		load *load
 	}{
-		{weirCounter, accessLoad(1000, 0, 20)},
+		{"numeric_counter", counting.weir, accessLoad(1000, 0, rounds)},
 		// Each record of a request is in another chunk, so the journal gets the held records and the results too.
-		{weirTransaction, accessLoad(1000, 0, 20)},
-		{contender{collect, "transaction within a chunk", weirTransaction.section}, briefLoad(20)},
-		{quantiles, accessLoad(1000, 0, 20)},
+		{"transaction", collecting.weir, accessLoad(1000, 0, rounds)},
+		{"transaction within a chunk", collecting.weir, briefLoad(rounds)},
+		{"numeric_counter with quantiles by client", percentiles, accessLoad(1000, 0, rounds)},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			var ratios, without []float64
-			for range repeats {
-				off := c.measureOnDisk(b, c.load, "journal off\n")
-				without = append(without, off)
-				ratios = append(ratios, c.measureOnDisk(b, c.load, "")/off)
-			}
-			slices.Sort(ratios)
-			slices.Sort(without)
-			b.ReportMetric(100*(ratios[repeats/2]-1), "%-added")
-			b.ReportMetric(without[repeats/2], "ns/record-without")
-			b.ReportMetric(0, "ns/op")
+			measured := race(b, 1, 5, func() []entrant {
+				return []entrant{c.use.enterOnDisk(b, "off", c.load), c.use.enterOnDisk(b, "on", c.load)}
+			})
+			b.ReportMetric(100*(measured.ratio("on", "off")-1), "%-added")
+			b.ReportMetric(measured.median("off"), "ns/record-without")
 		})
 	}
 }
 
 // briefLoad has each request's records together, so that they need no journal.
-func briefLoad(rounds int) load {
+func briefLoad(rounds int) *load {
 	records := Decode("app", slices.Concat(accessLoad(1000, 0, 1).batches...))
 	request := func(r Result) string {
 		text, _ := record.Path{record.KeyStep("request")}.Lookup(r.Entry.Body()).Text()
 		return string(text)
 	}
 	slices.SortStableFunc(records, func(a, b Result) int { return strings.Compare(request(a), request(b)) })
-	l := load{rounds: rounds}
+	l := &load{rounds: rounds}
 	for batch := range slices.Chunk(records, 1000) {
 		var chunk []byte
 		for _, r := range batch {
@@ -60,29 +56,20 @@ func briefLoad(rounds int) load {
 	return l
 }
 
-// measureOnDisk is as measure, but the input's chunks are files, and each chunk is acknowledged.
-func (c contender) measureOnDisk(b *testing.B, l load, options string) float64 {
-	p, httpPort := c.pipeline(b), FreePort(b)
-	flb := p.Classic(fmt.Sprint("[SERVICE]\nflush 0.05\nstorage.path buffer\nhttp_server on\nhttp_listen 127.0.0.1\nhttp_port ", httpPort),
-		ForwardInput+"storage.type filesystem", c.section+options,
-		Output("null", "match app", "alias records"), Output("null", "match_regex ^(?!app).")).Start()
-	defer flb.Kill()
-	client, before := p.Dial(), flb.CPU()
-	for range l.rounds {
-		for _, batch := range l.batches {
-			client.Send("app", batch)
-		}
-	}
-	records := l.rounds * roundRecords
-	Eventually(b, "the output has taken everything", func() bool { return recordsTaken(httpPort) == records/recordsPerResult[c.job] })
-	return float64(flb.CPU()-before) / float64(records)
+// enterOnDisk is as enter, but the input's chunks are files. The entrant's name is the value of journal.
+func (u use) enterOnDisk(b *testing.B, journal string, l *load) entrant {
+	s := newService(b)
+	s.settings = "storage.path: buffer"
+	s.inputs = item("forward", "listen 127.0.0.1; port ${PORT}; buffer_max_size 64M; storage.type filesystem")
+	u.options += "; journal " + journal
+	return s.add(u, asFilter).launch().entrant(b, journal, l, s, u.kept+u.made)
 }
 
 // BenchmarkRecovery kills a Fluent Bit that holds 64 MB, and times its start.
 func BenchmarkRecovery(b *testing.B) {
 	for _, keys := range []int{1000, 100_000} {
 		b.Run(fmt.Sprint(keys, " groups"), func(b *testing.B) {
-			p := weirTransaction.pipeline(b)
+			p := newService(b).add(collecting.weir, asFilter).Pipeline
 			flb := p.Classic(Service+"storage.path buffer", ForwardInput+"storage.type filesystem",
 				Filter("transaction", "group_by k", "timeout 1h", "max_keys 200000"), Output("null")).Start()
 			client, text := p.Dial(), strings.Repeat("x", 200)

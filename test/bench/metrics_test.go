@@ -8,16 +8,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"weir/pkg/operator/operatortest"
 	. "weir/test/flbtest"
 )
 
-const (
-	benchSeries  = 1000
-	seriesRounds = 200
-)
+const benchSeries = 1000
 
 // seriesLoad returns ten batches of access records, in which each of the routes is as frequent.
 func seriesLoad() (batches [][]byte) {
@@ -38,55 +34,37 @@ func seriesLoad() (batches [][]byte) {
 // BenchmarkMetrics compares the CPU that numeric_counter and log_to_metrics add for the same
 // 1,000 series, up to and including the prometheus_exporter output. Both refresh once a second.
 func BenchmarkMetrics(b *testing.B) {
-	const bounds = "0.005 0.01 0.025 0.05 0.1 0.25 0.5 1 2.5 5 10"
-	weir := func(options ...string) string {
-		return Filter("numeric_counter", append(options, "match app", "tag metrics", "metric_name m", "group_by route", "aggregate all", "count_interval 1s")...)
+	const turns, bounds = 3, "0.005 0.01 0.025 0.05 0.1 0.25 0.5 1 2.5 5 10"
+	const weir = "tag metrics; metric_name m; group_by route; aggregate all; count_interval 1s; "
+	const stock = "tag metrics; metric_name m; metric_description m; label_field route; flush_interval_sec 1; "
+	all := []use{
+		{"numeric_counter, counter", "numeric_counter", weir, 1, 0},
+		{"log_to_metrics, counter", "log_to_metrics", stock + "metric_mode counter", 1, 0},
+		{"numeric_counter, histogram", "numeric_counter", weir + "count_key duration; buckets " + bounds, 1, 0},
+		{"log_to_metrics, histogram", "log_to_metrics",
+			stock + "metric_mode histogram; value_field duration; bucket " + strings.ReplaceAll(bounds, " ", "; bucket "), 1, 0},
 	}
-	stock := func(options ...string) string {
-		return Filter("log_to_metrics", append(options, "match app", "tag metrics", "metric_name m", "metric_description m", "label_field route", "flush_interval_sec 1")...)
-	}
-	counters := []contender{{"counter", "numeric_counter", weir()}, {"counter", "log_to_metrics", stock("metric_mode counter")}}
-	histograms := []contender{
-		{"histogram", "numeric_counter", weir("count_key duration", "buckets "+bounds)},
-		{"histogram", "log_to_metrics", stock("metric_mode histogram", "value_field duration", "bucket "+strings.ReplaceAll(bounds, " ", "\nbucket "))},
-	}
-	batches, measured := seriesLoad(), costs{}
-	for range 3 {
-		for _, c := range slices.Concat([]contender{noFilter}, counters, histograms) {
-			measured[c] = append(measured[c], measureSeries(b, c, batches))
-			slices.Sort(measured[c])
+	l := &load{batches: seriesLoad(), rounds: 50}
+	measured := raceUses(b, 1, turns, all, func(u use) entrant {
+		s, port := newService(b), FreePort(b)
+		s.outputs = item("null", "match app") + item("prometheus_exporter", fmt.Sprint("match metrics; host 127.0.0.1; port ", port))
+		e := s.add(u, asFilter).launch().entrant(b, u.name, l, s, 1)
+		end := e.check
+		e.check = func() {
+			Eventually(b, "the page has every series", func() bool {
+				return u == nothing || completeSeries(port, (turns+1)*l.records()/benchSeries) == benchSeries
+			})
+			end()
 		}
-	}
-	b.ReportMetric(measured.median(noFilter), "ns-without-filter")
-	for kind, pair := range map[string][]contender{"counter": counters, "histogram": histograms} {
-		b.ReportMetric(measured.added(pair[0]), kind+"-ns-added")
-		b.ReportMetric(measured.added(pair[0])/measured.added(pair[1]), kind+"-of-log_to_metrics")
-	}
-	b.ReportMetric(0, "ns/op")
-}
-
-// measureSeries returns the process's nanoseconds of CPU for a record, until the page shows the last one.
-func measureSeries(b *testing.B, c contender, batches [][]byte) float64 {
-	p, port := New(b), FreePort(b)
-	p.Flags = []string{"-e", Built(b, "flb-filter_numeric_counter.so")}
-	flb := p.Classic("[SERVICE]\nflush 0.05", ForwardInput, c.section, Output("null", "match app"),
-		Output("prometheus_exporter", "match metrics", "host 127.0.0.1", fmt.Sprint("port ", port))).Start()
-	defer flb.Kill()
-	client, before := p.Dial(), flb.CPU()
-	for range seriesRounds {
-		for _, batch := range batches {
-			client.Send("app", batch)
-		}
-	}
-	Eventually(b, "the page has every series", func() bool {
-		time.Sleep(500 * time.Millisecond)
-		return c == noFilter || completeSeries(port) == benchSeries
+		return e
 	})
-	return float64(flb.CPU()-before) / (seriesRounds * roundRecords)
+	measured.print("Filter", append([]string{noFilter}, namesOf(all...)...)...)
+	b.ReportMetric(measured.added(all[0].name)/measured.added(all[1].name), "counter-of-log_to_metrics-added")
+	b.ReportMetric(measured.added(all[2].name)/measured.added(all[3].name), "histogram-of-log_to_metrics-added")
 }
 
 // completeSeries returns how many series of the page have counted all their records.
-func completeSeries(port int) (complete int) {
+func completeSeries(port, records int) (complete int) {
 	response, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d/metrics", port))
 	if err != nil {
 		return 0
@@ -95,7 +73,7 @@ func completeSeries(port int) (complete int) {
 	page, _ := io.ReadAll(response.Body) // a part of it has too few
 	for line := range strings.Lines(string(page)) {
 		isCount := !strings.Contains(line, "_bucket{") && !strings.Contains(line, "_sum{")
-		if isCount && strings.HasSuffix(line, fmt.Sprintf("} %d\n", seriesRounds*roundRecords/benchSeries)) {
+		if isCount && strings.HasSuffix(line, fmt.Sprintf("} %d\n", records)) {
 			complete++
 		}
 	}
