@@ -45,7 +45,7 @@ var uses = []use{
 	{"counter: computed field", "numeric_counter", "field1 class int(log.status / 100); group_by class", 1, 0},
 	{"counter: histogram metric by pod", "numeric_counter", "metric_name ms; count_key log.ms; buckets 5 10 25 50 100 250 500 1000; group_by kubernetes.pod_name", 1, 0},
 	plainSampling,
-	{"sampling: rate limit by pod", "sampling", "interval 1; sample_unit kubernetes.pod_name; max_rate_per_min 60; rate_key rate", 0, 0},
+	{"sampling: rate limit by pod", "sampling", "interval 1; sample_unit kubernetes.pod_name; max_rate_per_min 10; rate_key rate", 0, 0},
 	{"sampling: hash", "sampling", "interval 10; hash_key log.trace_id; rate_key rate", 0, 0.1},
 	{"sampling: hold", "sampling", tailSampling + "rate_key rate", 0, 0.118},
 	{"sampling: deduplicate with pattern()", "sampling", "field1 kind pattern(log.message); sample_unit kind; interval 1; max_rate_per_min 1; rate_key repeats", 0, 0},
@@ -55,7 +55,8 @@ var uses = []use{
 	{"transaction: having", "transaction", byRequest + `having any(recs, .log.message startsWith "upstream")`, 0, 0.004},
 	plainWindow,
 	{"window: beside the input", "count_window", byClient, 1, 0.2},
-	{"window: sliding alert", "count_window", byClient + "purge_size 1; within 1h; cooldown 1h", 1, 0},
+	{"window: sliding by half", "count_window", "size 10; purge_size 5; key_fields log.client", 1, 0.19},
+	{"window: alert with a cooldown", "count_window", byClient + "within 1h; cooldown 1h", 1, 0.01},
 }
 
 var usesFlag = flag.String("uses", "", "a regular expression for the uses that Features and Command measure")
