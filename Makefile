@@ -52,9 +52,11 @@ RUN ?= .
 soak: build
 	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -count=1 -v -parallel 12 -timeout 60m -run '$(RUN)' ./test/soak -full
 
+# BENCH_FLAGS="-uses sampling" picks some uses, and -every adds the rarer settings. See docs/performance.md.
+BENCH_FLAGS ?=
 bench: build
 	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -v -timeout 60m -run '^$$' -bench '$(RUN)' -benchtime 1x ./test/bench \
-		-chart $(abspath $(BUILD))/cost.svg
+		-chart $(abspath $(BUILD))/cost.svg $(BENCH_FLAGS)
 
 -include scripts/package.mk
 
