@@ -125,7 +125,7 @@ func TestAPausedInputHoldsUpNoOther(t *testing.T) {
 	p.Write("in.log", jsonLines(1, 5000))
 	flb := p.YAML(pipelineOf(tailInput("in.log", "mem_buf_limit: 100K")+listeningInput("forward")+prefixing.asFilter(),
 		httpOutput(dead, "out.in.log")+httpOutput(healthy, "out.app"))).Start()
-	flb.AwaitLog("tail.0 paused", 1)
+	flb.AwaitLog("pausing tail.0", 1)
 	p.Dial().SendJSON("app", numbered(1, 100)...)
 	Eventually(t, "the other input's results arrive", func() bool { return got.distinct() == 100 })
 }

@@ -20,7 +20,7 @@ func forwardOutput(receiver *Pipeline) string {
 // padded returns numbered bodies of about size bytes, which take turns among some keys.
 func padded(first, last, keys, size int) (bodies []string) {
 	for n := first; n <= last; n++ {
-		bodies = append(bodies, fmt.Sprintf(`{"n":%d,"k":%d,"pad":%q}`, n, n%keys, strings.Repeat("x", size)))
+		bodies = append(bodies, fmt.Sprintf(`{"n":%d,"k":%d,"pad":%q}`, n, 1+n%keys, strings.Repeat("x", size)))
 	}
 	return bodies
 }
