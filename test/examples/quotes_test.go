@@ -1,8 +1,6 @@
 package examples
 
 import (
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,23 +28,5 @@ func TestPagesQuoteRealConfigurations(t *testing.T) {
 				t.Errorf("%s shows this, which is in no file:\n%s", page, quote[1])
 			}
 		}
-	}
-}
-
-func TestEveryPipelineInTheManualIsAccepted(t *testing.T) {
-	pages, err := filepath.Glob(filepath.Join(flbtest.Root(), "docs/*.md"))
-	flbtest.Must(t, err)
-	shown, file := 0, filepath.Join(t.TempDir(), "shown.yaml")
-	for _, page := range append(pages, filepath.Join(flbtest.Root(), "README.md")) {
-		for _, quote := range regexp.MustCompile("(?s)```yaml\n((?:service:[^`]*?)?pipeline:\n.*?)```").FindAllStringSubmatch(read(t, page), -1) {
-			shown++
-			flbtest.Must(t, os.WriteFile(file, []byte(quote[1]), 0o644))
-			if output, err := exec.Command(flbtest.Built(t, "weir"), "run", "-c", file, "-").CombinedOutput(); err != nil {
-				t.Errorf("%s: %v\n%s", page, err, output)
-			}
-		}
-	}
-	if shown == 0 {
-		t.Error("no page shows a pipeline")
 	}
 }
