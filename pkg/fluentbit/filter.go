@@ -169,5 +169,5 @@ func (f *filter) Exit() {
 		f.exporter.statistics.Close()
 	}
 	f.releaseID()
-	f.log.flush()
+	f.log.flushAtExit()
 }

@@ -68,6 +68,14 @@ func (l *logger) flush() {
 	}
 }
 
+// flushAtExit gives Fluent Bit's log thread a moment, since it ends without writing what it has not read.
+func (l *logger) flushAtExit() {
+	if l.waiting.Load() {
+		l.flush()
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
 // start starts an instance, and flushes meanwhile, since it may wait long for a locked store_file.
 func (l *logger) start(plan *runner.Plan) (started *runner.Runner, err error) {
 	done := make(chan struct{})

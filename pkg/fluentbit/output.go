@@ -208,5 +208,5 @@ func (o *output) Exit() {
 	}
 	o.runner.Close()
 	o.releaseID()
-	o.log.flush()
+	o.log.flushAtExit()
 }

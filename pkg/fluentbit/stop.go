@@ -38,7 +38,7 @@ func (d *delivery) Stop() {
 		return
 	}
 	waitOutCheck(lateInputMargin)
-	d.keepEmittersRunning()
+	d.site.Engine.DrainEmitters()
 	d.site.Engine.DrainThreadedInputs()
 	if !d.met {
 		d.meetPipeline()
@@ -65,7 +65,7 @@ func (d *delivery) continueStop() {
 	if err != nil && !errors.Is(err, runner.ErrLater) {
 		d.runner.Report("Fluent Bit did not take the results of the stop", err)
 	}
-	d.keepEmittersRunning()
+	d.site.Engine.DrainEmitters()
 	if d.publisher != nil {
 		d.publishAtStop()
 	}
@@ -85,14 +85,6 @@ func (d *delivery) extendGrace() {
 	if d.courier.flowing() && time.Since(d.stop.extendedAt) >= time.Second {
 		d.stop.extendedAt = time.Now()
 		d.site.Engine.ExtendGrace()
-	}
-}
-
-func (d *delivery) keepEmittersRunning() {
-	for _, in := range d.site.Engine.Inputs() {
-		if in.IsEmitter() {
-			in.KeepRunning()
-		}
 	}
 }
 

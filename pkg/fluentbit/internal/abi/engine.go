@@ -69,6 +69,22 @@ func (e *Engine) DrainPaused(in Input) {
 	e.DrainThreadedInputs()
 }
 
+// DrainEmitters runs what rewrite_tag and multiline have queued through the filters. It is for a stop,
+// which halts the emitters' timers, and would never resume one that reached its limit.
+func (e *Engine) DrainEmitters() {
+	for _, in := range e.Inputs() {
+		if !in.IsEmitter() {
+			continue
+		}
+		in.liftLimits()
+		for collector := range items[C.weir_collector](&in.buffer().collectors, unsafe.Offsetof(C.weir_collector{}.link)) {
+			if collector.input == in.c && !in.Threaded() {
+				C.weir_collect(collector, e.config)
+			}
+		}
+	}
+}
+
 // Inputs returns the pipeline's inputs, in order.
 func (e *Engine) Inputs() (inputs []Input) {
 	for id := C.int(0); ; id++ {

@@ -106,6 +106,15 @@ typedef struct {
     weir_link retries, link;
 } weir_task;
 
+/* The end of struct flb_input_collector, in flb_input.h. */
+typedef struct {
+    int (*collect)(weir_input *, weir_config *, uintptr_t context);
+    weir_input *input;
+    weir_link link;
+} weir_collector;
+
+static inline void weir_collect(weir_collector *c, weir_config *config) { c->collect(c->input, config, c->input->context); }
+
 /* struct flb_route and struct flb_router_path, in flb_router.h, from 4.2. */
 typedef struct {
     char *name;
@@ -173,7 +182,6 @@ typedef struct {
     F(int, flb_input_instance_init, (weir_input *, weir_config *)) \
     F(int, flb_storage_input_create, (void *cio, weir_input *)) \
     F(int, flb_input_set_collector_event, (weir_input *, void *callback, int fd, weir_config *)) \
-    F(int, flb_input_collector_start, (int collector, weir_input *)) \
     F(int, flb_input_collector_pause, (int collector, weir_input *)) \
     F(int, flb_input_log_append_skip_processor_stages, (weir_input *, size_t stage, void *tag, size_t, void *chunk, size_t)) \
     F(int, flb_input_chunk_append_raw, (weir_input *, int type, size_t records, void *tag, size_t, void *chunk, size_t)) \

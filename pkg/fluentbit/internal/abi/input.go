@@ -115,14 +115,6 @@ func (in Input) Routes() (routed bool, conditional []string) {
 // ReviewLimits has the host resume the input if its backlog has fallen.
 func (in Input) ReviewLimits() { C.flb_input_chunk_set_limits(in.c) }
 
-// KeepRunning is for an emitter during a stop, which would halt its timer, and never resume it at its limit.
-func (in Input) KeepRunning() {
-	in.buffer().mem_buf_limit = 0
-	*at[C.int](in.c, layout.pausesOnChunks) = 0
-	in.buffer().mem_buf_status, in.buffer().storage_buf_status = statusRunning, statusRunning
-	C.flb_input_collector_start(0, in.c) // its only collector; a running one is left alone
-}
-
 // liftLimits lets appends through during a stop, in which the host resumes no input.
 func (in Input) liftLimits() (restore func()) {
 	undo := []func(){swap(&in.buffer().mem_buf_limit, 0), swap(at[C.int](in.c, layout.pausesOnChunks), 0)}
