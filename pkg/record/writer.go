@@ -25,6 +25,10 @@ func (w *Writer) Write(group, entry []byte) {
 	if len(group) > 0 || len(w.group) > 0 {
 		w.Enter(group)
 	}
+	if needed := len(w.chunk) + len(entry); needed > cap(w.chunk) && needed < LargestChunk {
+		// append grows a large buffer by only a quarter, and clears what it adds.
+		w.chunk = append(make([]byte, 0, min(max(needed, 2*len(w.chunk)), LargestChunk+len(groupEnd))), w.chunk...)
+	}
 	w.chunk = append(w.chunk, entry...)
 }
 

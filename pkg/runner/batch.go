@@ -1,10 +1,6 @@
 package runner
 
-import (
-	"sync"
-
-	"weir/pkg/record"
-)
+import "weir/pkg/record"
 
 // Batch is entries of one tag that wait for delivery.
 type Batch struct {
@@ -37,11 +33,33 @@ const batchOverhead = 264
 
 func (b *Batch) cost() int { return batchOverhead + len(b.Tag) + len(b.Chunk()) }
 
-// spareBatches lets one burst reuse the buffers of the last, until the collector wants them.
-var spareBatches = sync.Pool{New: func() any { return new(Batch) }}
+// spareBatches lets one burst reuse the buffers of the last. A sync.Pool would lose them to
+// the very collections that their replacements cause.
+type spareBatches struct {
+	batches     []*Batch
+	bytes, most int
+}
 
-func (b *Batch) free() {
+func (b *Batch) spareCost() int { return batchOverhead + cap(b.Tag) + cap(b.Chunk()) }
+
+func (s *spareBatches) take() *Batch {
+	last := len(s.batches) - 1
+	if last < 0 {
+		return new(Batch)
+	}
+	b := s.batches[last]
+	s.batches[last], s.batches = nil, s.batches[:last]
+	s.bytes -= b.spareCost()
+	return b
+}
+
+func (s *spareBatches) give(b *Batch) {
 	b.writer.Trim()
 	*b = Batch{Tag: b.Tag, writer: b.writer}
-	spareBatches.Put(b)
+	if s.bytes+b.spareCost() <= s.most {
+		s.batches = append(s.batches, b)
+		s.bytes += b.spareCost()
+	}
 }
+
+func (s *spareBatches) drop() { s.batches, s.bytes = nil, 0 }

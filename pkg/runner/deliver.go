@@ -46,6 +46,7 @@ func (r *Runner) trim() {
 	if r.now.Uptime-r.trimmed >= trimEvery {
 		r.trimmed = r.now.Uptime
 		r.budget.DropSpares()
+		r.outbox.spares.drop()
 		r.out.inline.writer.Trim()
 		r.out.unconfirmed.writer.Trim()
 	}

@@ -18,6 +18,7 @@ type outbox struct {
 	serial         uint64
 	bytes, records int
 	log            outboxLog
+	spares         spareBatches
 }
 
 type lane struct {
@@ -41,13 +42,14 @@ type route struct {
 	retagged, result bool
 }
 
-func newOutbox(form Form) outbox {
+func newOutbox(form Form, maxMemory int) outbox {
+	spares := spareBatches{most: maxMemory / 4}
 	if form.Inline {
 		// In a turn of its loop, Fluent Bit frees one chunk and can take in a whole
 		// message. So at full rate, a backlog of smaller chunks would only grow.
-		return outbox{batchSize: record.LargestChunk}
+		return outbox{batchSize: record.LargestChunk, spares: spares}
 	}
-	return outbox{ordered: form.Replays, batchSize: record.SinkBatch}
+	return outbox{ordered: form.Replays, batchSize: record.SinkBatch, spares: spares}
 }
 
 func (o *outbox) lane(source *Source) *lane {
@@ -115,7 +117,7 @@ func (o *outbox) open(to route, size int) *Batch {
 }
 
 func (o *outbox) push(l *lane, to route) *Batch {
-	b := spareBatches.Get().(*Batch)
+	b := o.spares.take()
 	o.serial++
 	b.Tag = append(b.Tag[:0], to.tag...)
 	b.Source, b.Retagged, b.Results, b.serial = to.source, to.retagged, to.result, o.serial
@@ -183,5 +185,5 @@ func (o *outbox) acknowledge(l *lane) {
 	o.records -= b.Records
 	o.bytes -= b.cost()
 	o.log.left(b)
-	b.free()
+	o.spares.give(b)
 }

@@ -25,7 +25,7 @@ func (r *Runner) load(lock *store.Lock, name string) error {
 		return renameErr
 	}
 	r.problems.log(Error, fmt.Sprintf("%s %v; it is now %q, and the instance starts empty", name, err, aside))
-	r.outbox = newOutbox(r.plan.form)
+	r.outbox = newOutbox(r.plan.form, r.plan.maxMemory)
 	r.totals = metrics.Totals{Matched: r.totals.Matched, Errors: 1}
 	r.resumeClocks(0, 0)
 	r.operator = r.build(r.plan)

@@ -64,7 +64,7 @@ func (p *Plan) Start(log Log, clock func() time.Time) (*Runner, error) {
 		clocks:   clocks{real: clock, punctual: p.Punctual},
 		problems: limitedLog{log: log, kinds: map[string]*problem{}},
 		reader:   record.NewReader(p.fields),
-		outbox:   newOutbox(p.form),
+		outbox:   newOutbox(p.form, p.maxMemory),
 		totals:   metrics.Totals{Matched: make([]int64, len(p.metricNames))},
 	}
 	r.out = emitter{
