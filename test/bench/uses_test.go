@@ -59,7 +59,7 @@ var uses = []use{
 	{"window: alert with a cooldown", "count_window", byClient + "within 1h; cooldown 1h", 1, 0.01},
 }
 
-var usesFlag = flag.String("uses", "", "a regular expression for the uses that Features and Command measure")
+var usesFlag = flag.String("uses", "", "a regular expression for the uses that Features, Command and Alone measure")
 
 // chosen returns those of the uses that -uses names.
 func chosen(all []use) []use {
