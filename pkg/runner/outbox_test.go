@@ -74,3 +74,11 @@ func TestNothingThatWasHeldGoesInAChunkThatMayBeRefused(t *testing.T) {
 		t.Errorf("%q in the chunk, and %q after it", inChunk, waiting)
 	}
 }
+
+func TestDowntimeIsNoGapBetweenRecordsThatAreStampedAsTheyAreRead(t *testing.T) {
+	in := operatortest.StartAs(t, runner.Filter, transaction.Definition, "group_by k; end last true; timeout 3s"+operatortest.StoreOption(t))
+	in.Feed("app", `{"k":1}`)
+	in.Restart(time.Hour)
+	in.Feed("app", `{"k":1,"last":true}`)
+	in.Expect(`app {"complete":true,"duration":3600000,"recs":[{"k":1},{"k":1,"last":true}],"_offsets":[0,3600000]}`)
+}

@@ -126,6 +126,9 @@ func (r *Runner) restore(snapshot *store.Snapshot, saved, plan *Plan) error {
 			return err
 		}
 		r.resumeClocks(snapshot.Monotonic, snapshot.Uptime)
+		if 0 < snapshot.Wall && snapshot.Wall < r.now.Wall {
+			r.clocks.notePause(snapshot.Wall, r.now.Wall) // what was logged meanwhile is stamped only now
+		}
 		r.operator = r.build(plan)
 		if err := snapshot.State.Restore(func(codec *keyed.Codec) { r.operator.State(r.now, codec) }); err != nil {
 			return err
