@@ -5,9 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"weir/pkg/operator/operatortest"
 	"weir/pkg/operators/countwindow"
@@ -30,12 +31,22 @@ func waitedForCore(b *testing.B) (waited time.Duration) {
 	return waited
 }
 
-// stall returns how long a call takes, less its wait for a core, so that a busy machine does not count.
-func stall(b *testing.B, call func()) time.Duration {
-	before, start := waitedForCore(b), time.Now()
+func threadCPU() time.Duration {
+	var used unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &used) // it cannot fail for this clock
+	return time.Duration(used.Nano())
+}
+
+// stall is the most that any call has taken, less its wait for a core, and the most CPU that any has used.
+// On a busy machine the first still has the waits of the runtime's other threads.
+type stall struct{ longest, mostCPU time.Duration }
+
+func (s *stall) measure(b *testing.B, call func()) {
+	waited, used, start := waitedForCore(b), threadCPU(), time.Now()
 	call()
 	took := time.Since(start)
-	return took - (waitedForCore(b) - before)
+	s.mostCPU = max(s.mostCPU, threadCPU()-used)
+	s.longest = max(s.longest, took-(waitedForCore(b)-waited))
 }
 
 // BenchmarkJournalStall fills the default 64M, and then goes on through one compaction in each iteration.
@@ -63,7 +74,7 @@ func BenchmarkJournalStall(b *testing.B) {
 			r := s.start(c.instance)
 			next := store.JournalPath(filepath.Join(s.storage, ".weir"), c.definition.Name+"_0", 1) + ".next"
 			sent := 0
-			var stalls []time.Duration
+			var worst stall
 			step := func() (compacting bool) {
 				var bodies []string
 				for ; len(bodies) < chunkRecords; sent++ {
@@ -71,16 +82,15 @@ func BenchmarkJournalStall(b *testing.B) {
 				}
 				s.now += 20 * time.Millisecond
 				chunk := operatortest.Chunk(s.now, bodies...)
-				stalls = append(stalls,
-					stall(b, func() { r.Process([]byte("app"), chunk, func([]byte) {}) }),
-					stall(b, func() { _, _ = r.Tick(func(*runner.Batch) error { return nil }) }))
+				worst.measure(b, func() { r.Process([]byte("app"), chunk, func([]byte) {}) })
+				worst.measure(b, func() { _, _ = r.Tick(func(*runner.Batch) error { return nil }) })
 				_, err := os.Stat(next)
 				return err == nil
 			}
 			for r.Totals().HeldBytes < 40<<20 {
 				step()
 			}
-			stalls = nil
+			worst = stall{}
 			for b.Loop() {
 				for !step() {
 				}
@@ -89,9 +99,8 @@ func BenchmarkJournalStall(b *testing.B) {
 					time.Sleep(4 * time.Millisecond)
 				}
 			}
-			slices.Sort(stalls)
-			b.ReportMetric(stalls[len(stalls)*999/1000].Seconds()*1000, "ms-p99.9")
-			b.ReportMetric(slices.Max(stalls).Seconds()*1000, "ms-longest")
+			b.ReportMetric(worst.longest.Seconds()*1000, "ms-longest")
+			b.ReportMetric(worst.mostCPU.Seconds()*1000, "ms-most-CPU")
 			b.ReportMetric(0, "ns/op")
 			s.close()
 		})
