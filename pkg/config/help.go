@@ -52,7 +52,7 @@ func Markdown(options []Option) string {
 
 func (o *Option) title() string {
 	if o.Numbered {
-		return fmt.Sprintf("`%s`, `%s`, …", o.nameOf(1), o.nameOf(2))
+		return fmt.Sprintf("`%s`, `%s`, …", o.NameOf(1), o.NameOf(2))
 	}
 	return "`" + o.Name + "`"
 }

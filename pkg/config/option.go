@@ -72,8 +72,8 @@ func (o *Option) Names() []string {
 	return names
 }
 
-// nameOf returns the name of the nth of a numbered family, or the option's own.
-func (o *Option) nameOf(n int) string {
+// NameOf returns the name of the nth of a numbered family, or the option's own.
+func (o *Option) NameOf(n int) string {
 	if !o.Numbered || n == 1 && o.BareName {
 		return o.Name
 	}

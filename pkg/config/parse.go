@@ -91,7 +91,7 @@ func find(options []Option, name string) (*Option, string) {
 			return option, name
 		}
 		if n, err := strconv.Atoi(suffix); ok && option.Numbered && err == nil && n >= 1 && n <= MaxNumbered {
-			return option, option.nameOf(n)
+			return option, option.NameOf(n)
 		}
 	}
 	return nil, name
@@ -103,7 +103,7 @@ func (g *Given) apply(option *Option) error {
 		return err
 	}
 	if len(names) == 0 && option.Required {
-		return &Error{option.nameOf(1), "", "is required. " + option.Help}
+		return &Error{option.NameOf(1), "", "is required. " + option.Help}
 	}
 	if len(names) == 0 && option.Default != "" {
 		return option.Value.Set([]string{option.Default})
@@ -156,9 +156,9 @@ func (g *Given) namesOf(option *Option) (names []string, err error) {
 		last = MaxNumbered
 	}
 	for n := 1; n <= last; n++ {
-		if name := option.nameOf(n); g.Has(name) {
+		if name := option.NameOf(n); g.Has(name) {
 			if len(names) != n-1 {
-				return nil, g.Errorf(name, "%s is missing; number them without gaps", option.nameOf(len(names)+1))
+				return nil, g.Errorf(name, "%s is missing; number them without gaps", option.NameOf(len(names)+1))
 			}
 			names = append(names, name)
 		}

@@ -43,12 +43,12 @@ func suggest(options []Option, name string) string {
 	for i := range options {
 		option := &options[i]
 		if option.Numbered && stem == option.Name {
-			return fmt.Sprintf("number it from %s to %s", option.nameOf(1), option.nameOf(MaxNumbered))
+			return fmt.Sprintf("number it from %s to %s", option.NameOf(1), option.NameOf(MaxNumbered))
 		}
 		if slices.Contains(option.Aliases, name) {
-			return "here it is called " + option.nameOf(1)
+			return "here it is called " + option.NameOf(1)
 		}
-		names = append(names, option.nameOf(1))
+		names = append(names, option.NameOf(1))
 	}
 	if slices.Contains(shares, name) && slices.Contains(names, "interval") {
 		return shareFix

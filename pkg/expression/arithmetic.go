@@ -34,7 +34,8 @@ func negated(n record.Number) record.Number {
 	return record.Number{Float: -n.Float}
 }
 
-// calculate returns an operator of arithmetic as a function. + also joins two texts that are not both numbers.
+// calculate returns an operator of arithmetic as a function. + also joins what are not both numbers,
+// unless one is a number and the other stands for a missing one: "-" + 80 is not -80.
 func calculate(operator string) body {
 	operate := arithmetic[operator]
 	return func(_ *record.Record, sides []*operand, result *operand) bool {
@@ -43,11 +44,19 @@ func calculate(operator string) body {
 		switch {
 		case aOK && bOK:
 			result.setNumber(operate(a, b))
-		case operator == "+" && sides[0].kind == text && sides[1].kind == text:
+		case sides[0].kind == container || sides[1].kind == container:
+			return false
+		case aOK && sides[1].isBlank() || bOK && sides[0].isBlank():
+		case operator == "+":
 			return join(nil, sides, result)
 		}
 		return true
 	}
+}
+
+// isBlank reports whether the operand is what logs write where they have no number.
+func (o *operand) isBlank() bool {
+	return o.kind == text && (len(o.text) == 0 || string(o.text) == "-")
 }
 
 // join is + where one side is known to be text, so host + ":" + port works on a port that is a number.
@@ -57,7 +66,7 @@ func join(_ *record.Record, sides []*operand, result *operand) bool {
 	if leftOK && rightOK {
 		result.setOwnText(append(append(result.emptyRoom(), left...), right...))
 	}
-	return true
+	return sides[0].kind != container && sides[1].kind != container
 }
 
 func negate(_ *record.Record, arguments []*operand, result *operand) bool {

@@ -254,10 +254,12 @@ func length(_ *record.Record, arguments []*operand, result *operand) bool {
 	return true
 }
 
-// itemAt returns the function that gives a list's item. A negative index counts from the end.
+// itemAt returns the function that gives a list's first or last item, at the index 0 or -1.
 func itemAt(index int) body {
 	return func(_ *record.Record, arguments []*operand, result *operand) bool {
-		result.setValue(item(arguments[0].encoded, index))
+		if list, ok := arguments[0].asList(&result.room); ok {
+			result.setValue(item(list, index))
+		}
 		return true
 	}
 }

@@ -49,7 +49,14 @@ func (c *compiler) test(node ast.Node) Condition {
 	}
 	c.mayLackQuotes(n.Operator, n.Right)
 	left, right, holds := sides[0], sides[1], relationOf(n)
-	return func(r *record.Record) bool { return holds(left(r), right(r)) }
+	var items itemTest
+	return func(r *record.Record) bool {
+		a, b := left(r), right(r)
+		if a.kind == container || b.kind == container {
+			return items.relate(a, b, holds)
+		}
+		return holds(a, b)
+	}
 }
 
 // relationOf returns the test of two operands that a comparison or a text test is.
@@ -115,10 +122,12 @@ func (c *compiler) listed(subject term, nodes []ast.Node) Condition {
 		c.mayLackQuotes("==", node)
 	}
 	hasNil := slices.ContainsFunc(nodes, isNil)
+	var items itemTest
 	return func(r *record.Record) bool {
 		value := subject(r)
 		for _, member := range members {
-			if areEqual(value, member(r)) {
+			listed := member(r)
+			if areEqual(value, listed) || value.kind == container && items.relate(value, listed, areEqual) {
 				return true
 			}
 		}
@@ -134,8 +143,20 @@ func (c *compiler) match(n *ast.BinaryNode) Condition {
 		return nil
 	}
 	fits := c.pattern(literal)
+	var items itemTest
+	ofText := textFits(fits)
 	return func(r *record.Record) bool {
-		text, ok := subject(r).asText()
+		value := subject(r)
+		if text, ok := value.asText(); ok {
+			return fits(text)
+		}
+		return items.some(value, ofText)
+	}
+}
+
+func textFits(fits record.Pattern) func(*operand) bool {
+	return func(o *operand) bool {
+		text, ok := o.asText()
 		return ok && fits(text)
 	}
 }

@@ -36,6 +36,7 @@ func Compile(source string, fields *record.Fields) (Condition, error) {
 	if quoted, ok := tree.(*ast.StringNode); ok {
 		return Compile(quoted.Value, fields)
 	}
+	c.watchItems(tree)
 	condition := c.condition(tree)
 	if c.err != nil {
 		return nil, c.err
@@ -170,6 +171,7 @@ func CompileValue(source string, fields *record.Fields) (func(*record.Record) re
 	if literal, ok := tree.(*ast.StringNode); ok && strings.ContainsAny(literal.Value, "(?=<>$") {
 		c.doubt = config.Warning(errors.New("gives the same text for every record; if that text is an expression, remove the quotes around it"))
 	}
+	c.watchItems(tree)
 	failure := failureOf(tree, "missing")
 	value := c.term(tree)
 	if value == nil {

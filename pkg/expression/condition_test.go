@@ -57,7 +57,14 @@ var direct = map[string]bool{
 
 	`level contains "rro"`: true, `level endsWith "x"`: false, `level matches "^(warn|error)$"`: true,
 	`code matches "^4"`: true, `code startsWith "40"`: true, `ratio endsWith ".5"`: true,
-	`gone contains ""`: false, `gone not contains "a"`: true, `names contains "a"`: false,
+	`gone contains ""`: false, `gone not contains "a"`: true, `names contains "a"`: true,
+
+	`names == "b"`: true, `"b" == names`: true, `names == "c"`: false, `names != "a"`: true, `not (names == "a")`: false,
+	`holes >= 3`: true, `holes > 3`: false, `2 > holes`: true, `holes == nil`: false, `holes in 2..3`: true, `holes in 4..9`: false,
+	`names in ["b", "c"]`: true, `names in ["c"]`: false, `names matches "^b"`: true, `names matches "c"`: false, `kubernetes == "shop"`: false,
+	`"error" in level`: true, `"err" in level`: false, `any(level, # == "error")`: true, `count(code, # > 1) == 1`: true,
+	`last(code) == 404`: true, `first(level) == "error"`: true,
+	`level + code == "error404"`: true, `level + status == "error503"`: true, `dash + status == nil`: true, `status + sent == 1403`: true,
 }
 
 // asTyped is more of them, as people write them and on data as it comes.
@@ -161,8 +168,8 @@ func TestTheDirectPathAllocatesNothing(t *testing.T) {
 }
 
 func TestAWrongTypeIsFalseAndAnErrorWithoutContents(t *testing.T) {
-	for _, source := range []string{`int(secret) > 0`, `any(secret, # == 1)`, `upper(list) != "A"`} {
-		holds, r := usual.with(t, source, `{"secret":"hunter2","zero":0,"list":[1]}`)
+	for _, source := range []string{`int(secret) > 0`, `any(map, # == 1)`, `list / 100 > 0`, `list + "a" != nil`, `upper(list) != "A"`} {
+		holds, r := usual.with(t, source, `{"secret":"hunter2","map":{"a":1},"list":[1]}`)
 		if holds(r) || r.Err == nil || r.Err.Code != "expression_failed" || strings.Contains(r.Err.Message, "hunter2") {
 			t.Errorf("%s is %v, with the invalid %v", source, holds(r), r.Err)
 		}

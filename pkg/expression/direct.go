@@ -161,15 +161,17 @@ func (c *compiler) quantifier(n *ast.BuiltinNode) term {
 	}
 	c.calls++
 	decide, result := quantifiers[n.Name], new(operand)
+	var room []byte
 	return func(r *record.Record) *operand {
-		items := list(r)
-		if items.encoded.Kind() != record.Array {
-			c.failed = c.failed || items.kind != missing
+		given := list(r)
+		items, isList := given.asList(&room)
+		if !isList {
+			c.failed = c.failed || given.kind != missing
 			result.setMissing()
 			return result
 		}
 		passed, failed := 0, 0
-		for value := range items.encoded.Items() {
+		for value := range items.Items() {
 			item.setValue(value)
 			if holds(r) {
 				passed++

@@ -178,14 +178,48 @@ func outcomeOf(sign int) outcome { return less << (sign + 1) }
 
 // between is "in low..high", which takes the fractions between them too.
 func between(value, low, high *operand) bool {
+	if value.kind == container {
+		return anyWithin(value.encoded, low, high)
+	}
+	return isWithin(value, low, high)
+}
+
+func isWithin(value, low, high *operand) bool {
 	n, ok := value.asNumber()
 	from, fromOK := low.asNumber()
 	to, toOK := high.asNumber()
 	return ok && fromOK && toOK && n.Compare(from) >= 0 && n.Compare(to) <= 0
 }
 
-// isMember looks for a value among a list's items or a map's keys.
+func anyWithin(list record.Value, low, high *operand) bool {
+	var item operand
+	for value := range list.Items() {
+		item.setValue(value)
+		if isWithin(&item, low, high) {
+			return true
+		}
+	}
+	return false
+}
+
+// isMember looks for a value, or any item of it, among a list's items or a map's keys.
 func isMember(value, collection *operand) bool {
+	if value.kind == container {
+		var item operand
+		for encoded := range value.encoded.Items() {
+			item.setValue(encoded)
+			if isAmong(&item, collection) {
+				return true
+			}
+		}
+	}
+	return isAmong(value, collection)
+}
+
+func isAmong(value, collection *operand) bool {
+	if collection.kind != container {
+		return areEqual(value, collection)
+	}
 	var member operand
 	for item := range collection.encoded.Items() {
 		member.setValue(item)

@@ -134,7 +134,7 @@ func (p *program) rewriteBuiltin(n *ast.BuiltinNode) ast.Node {
 				call.Arguments[i] = p.call(func(value ...any) any { return withoutNulls(value[0]) }, call.Arguments[i])
 			}
 			if i == 0 && slices.Contains(testsItems, n.Name) {
-				call.Arguments[i] = p.fallibleCall(onlyList, call.Arguments[i])
+				call.Arguments[i] = p.fallibleCall(asList, call.Arguments[i])
 			}
 		case slices.Contains(testsItems, n.Name):
 			call.Arguments[i] = &ast.PredicateNode{Node: p.asBool(predicate.Node)}
@@ -148,12 +148,15 @@ func (p *program) rewriteBuiltin(n *ast.BuiltinNode) ast.Node {
 	return p.unlessMissing(call, operands...)
 }
 
-// onlyList keeps expr from testing each byte of a text.
-func onlyList(value ...any) (any, error) {
-	if value[0] != nil && reflect.TypeOf(value[0]).Kind() != reflect.Slice {
+// asList makes one value a list of one, which also keeps expr from testing each byte of a text.
+func asList(value ...any) (any, error) {
+	switch reflect.ValueOf(value[0]).Kind() {
+	case reflect.Invalid, reflect.Slice:
+		return value[0], nil
+	case reflect.Map:
 		return nil, errWrongType
 	}
-	return value[0], nil
+	return []any{value[0]}, nil
 }
 
 func (p *program) rewriteBinary(n *ast.BinaryNode) ast.Node {
@@ -171,7 +174,10 @@ func (p *program) rewriteBinary(n *ast.BinaryNode) ast.Node {
 		return p.rewriteMatch(n)
 	case isTest(n):
 		holds := relationOf(n)
-		return p.call(func(sides ...any) any { return holds(sidesOf(sides[0], sides[1])) }, p.rewrite(n.Left), p.rewrite(n.Right))
+		return p.call(func(sides ...any) any {
+			a, b := sidesOf(sides[0], sides[1])
+			return new(itemTest).relate(a, b, holds)
+		}, p.rewrite(n.Left), p.rewrite(n.Right))
 	}
 	rest := with(p.asNumber) // a power or a range
 	return p.unlessMissing(rest, &rest.Left, &rest.Right)
@@ -213,11 +219,8 @@ func (p *program) rewriteIn(n *ast.BinaryNode) ast.Node {
 
 func (p *program) rewriteMatch(n *ast.BinaryNode) ast.Node {
 	if literal, ok := n.Right.(*ast.StringNode); ok {
-		fits := p.compiler.pattern(literal)
-		return p.call(func(subject ...any) any {
-			text, ok := operandOf(subject[0]).asText()
-			return ok && fits(text)
-		}, p.rewrite(n.Left))
+		fits := textFits(p.compiler.pattern(literal))
+		return p.call(func(subject ...any) any { return new(itemTest).some(operandOf(subject[0]), fits) }, p.rewrite(n.Left))
 	}
 	test := &ast.BinaryNode{Operator: n.Operator, Left: p.asText(n.Left), Right: p.asText(n.Right)}
 	return p.call(isTrue, p.unlessMissing(test, &test.Left, &test.Right))

@@ -10,6 +10,8 @@ type Field struct {
 	Path
 	Source string // as the user wrote it
 	Use    Use
+	// InItems, if it is set, is a name that an expression reads in each item of the field. Such a field is only watched.
+	InItems string
 
 	name     string    // in results, if it is not the path's
 	routes   []route   // through the body, in the order in which they are tried

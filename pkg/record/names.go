@@ -6,6 +6,9 @@ const (
 	longestName = 100
 )
 
+// ItemMark follows the name of a list in the names of its items' fields: recs[].level.
+const ItemMark = "[]."
+
 // Names calls visit with the dotted name of each field that the record has, in any of the
 // places where Get looks, until visit returns false. The name is borrowed.
 func (r *Record) Names(visit func(name []byte) bool) {
@@ -35,6 +38,14 @@ func (r *Record) visitNames(from Value, parent []byte, depth int, visit func([]b
 		name := append(parent, text...)
 		if !visit(name) || depth < deepestName && !r.visitNames(value, append(name, '.'), depth+1, visit) {
 			return false
+		}
+		if depth > 1 || len(name)+len(ItemMark) >= longestName {
+			continue
+		}
+		for item := range value.Items() {
+			if !r.visitNames(item, append(name, ItemMark...), depth+1, visit) {
+				return false
+			}
 		}
 	}
 	return true

@@ -51,6 +51,7 @@ func (r *Runner) advise() {
 		return
 	}
 	a.since = r.now.Wall
+	a.results.allFailed = int64(a.results.seen) == r.totals.FailedHaving
 	warnings := slices.Concat(
 		a.records.warnings(func(f *record.Field) string { return r.plan.optionOf[f] }),
 		a.results.warnings(func(*record.Field) string { return "having" }))
@@ -82,6 +83,8 @@ type fieldWatch struct {
 	names          map[string]bool
 	seen, nextLook int
 	anyAdmitted    bool
+	// allFailed is set while having has dropped every result, which makes any absent field a surprise.
+	allFailed bool
 }
 
 func newFieldWatch(subject string, fields *record.Fields) fieldWatch {
@@ -104,6 +107,9 @@ func (w *fieldWatch) examine(rec *record.Record, admitted bool) {
 	w.nextLook = w.seen + 1 + w.seen/thoroughFor
 	w.anyAdmitted = w.anyAdmitted || admitted
 	w.unfound = slices.DeleteFunc(w.unfound, func(f *record.Field) bool {
+		if f.InItems != "" {
+			return w.names[nameOf(f)]
+		}
 		return f.Found() || (admitted || f.Use != record.Needed) && rec.Get(f) != nil
 	})
 	if len(w.unfound) == 0 {
@@ -142,9 +148,14 @@ func (w *fieldWatch) warnings(optionOf func(*record.Field) string) (warnings []s
 
 // problemOf explains a field that no record has had, or returns "" if that is no surprise.
 func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
+	if f.InItems != "" {
+		return w.problemInItems(f, names)
+	}
 	wanted := f.Join(".")
 	absent := fmt.Sprintf("no %s has had the field %q", w.subject, f.Source)
-	nearest, isClose := config.Nearest(wanted, slices.Concat(names, w.fields.ComputedNames()))
+	inItems := slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(name, record.ItemMark+wanted) })
+	plain := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Contains(name, record.ItemMark) })
+	nearest, isClose := config.Nearest(wanted, slices.Concat(plain, w.fields.ComputedNames()))
 	switch needed := f.Use == record.Needed; {
 	case needed && !w.anyAdmitted:
 		return ""
@@ -160,14 +171,56 @@ func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
 		return absent + "; a computed field of that name can be used only by the fields with higher numbers"
 	case f.Use == record.Unquoted:
 		return fmt.Sprintf("%s; if that is meant as text, put it in quotes", absent)
+	case w.subject == "result" && slices.Contains(occasionalFields, wanted):
+		return ""
+	case inItems >= 0 && !needed:
+		list, _, _ := strings.Cut(names[inItems], record.ItemMark)
+		return fmt.Sprintf("%s, but the items of %q have; to test those, write any(%[2]s, .%s == …)", absent, list, wanted)
 	case nearest == "" && needed:
 		return absent
 	case nearest == wanted && needed:
 		return fmt.Sprintf("%s in that place, or none that met the condition; without $ and brackets, %q finds it at any depth", absent, nearest)
 	case needed || isClose:
 		return fmt.Sprintf("%s; the nearest name that %ss have had is %s", absent, w.subject, spelling(nearest, f.Use))
+	case w.allFailed:
+		return fmt.Sprintf("%s, and all results so far were dropped; they have %s", absent, someOf(plain))
 	}
 	return ""
+}
+
+// occasionalFields are those that a result has only when something unusual has happened.
+var occasionalFields = []string{"reason", "part", "parts", "overflow", operator.OffsetsField, operator.MetadataField}
+
+// nameOf returns what Record.Names calls a field of a list's items.
+func nameOf(f *record.Field) string { return f.Join(".") + record.ItemMark + f.InItems }
+
+// problemInItems is problemOf for a field of a list's items.
+func (w *fieldWatch) problemInItems(f *record.Field, names []string) string {
+	var had []string
+	for _, name := range names {
+		if inner, ok := strings.CutPrefix(name, f.Join(".")+record.ItemMark); ok {
+			had = append(had, inner)
+		}
+	}
+	absent := fmt.Sprintf("no item of %q has had the field %q", f.Join("."), f.InItems)
+	switch nearest, isClose := config.Nearest(f.InItems, had); {
+	case len(had) == 0 || nearest == f.InItems:
+		return ""
+	case isClose:
+		return fmt.Sprintf("%s; the nearest name that they have had is %q", absent, nearest)
+	case w.allFailed:
+		return fmt.Sprintf("%s, and all results so far were dropped; the items have %s", absent, someOf(had))
+	}
+	return ""
+}
+
+// someOf lists as many names as a log line has room for.
+func someOf(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return fmt.Sprintf("%q and others", names[:most])
+	}
+	return fmt.Sprintf("%q", names)
 }
 
 // spelling quotes a name, and shows how an expression reads one that it would take for arithmetic.

@@ -87,6 +87,15 @@ func TestRulesThatDoNothingSaySoOnce(t *testing.T) {
 		{numericcounter.Definition, "count_key msec; summary true", `option count_key: no record has had the field "msec"`},
 		{numericcounter.Definition, "weight_key weight", `option weight_key: no record has had the field "weight"`},
 		{countwindow.Definition, "size 2; having sise > 1", `option having: no result has had the field "sise"`},
+		{transaction.Definition, "group_by request_id; timeout 1s; having status >= 500", `"status", but the items of "recs" have; to test those, write any(recs, .status`},
+		{transaction.Definition, `group_by request_id; timeout 1s; having any(recs, level == "error")`, `write any(recs, .level`},
+		{transaction.Definition, `group_by request_id; timeout 1s; having any(recs, .levl == "error")`, `no item of "recs" has had the field "levl"; the nearest name that they have had is "level"`},
+		{transaction.Definition, `group_by request_id; timeout 1s; having any(recs, .severity > 3)`, `"severity", and all results so far were dropped`},
+		{transaction.Definition, `group_by request_id; timeout 1s; having reason == "timeout" || any(recs, .level == "error" || .log.trace_id == "x")`, ""},
+		{numericcounter.Definition, "count_interval 1s; group_by level; having p99 > 0", `"p99", and all results so far were dropped; they have ["count"`},
+		{numericcounter.Definition, "count_interval 1s; count_key status; pattern1 errors 500; having error_percentage > 5", `"error_percentage"`},
+		{sampling.Definition, "interval 2; stats_metric1 a ms > 1; stats_metric2 b stauts > 1", "option stats_metric2: no record"},
+		{sampling.Definition, "interval 2; field1 a ms; field2 b stauts; keep a > b", "option field2: no record"},
 		{sampling.Definition, `interval 2; rate_key weight; keep exception != nil || status >= 500`, ""},
 		{sampling.Definition, `interval 2; condition level == "debug"; hash_key session`, ""},
 	} {
@@ -125,5 +134,14 @@ func TestVersion1StateKeepsItsOwnReadingOfAList(t *testing.T) {
 	in.Tick()
 	if got := ot.Lines(in.Take()); len(got) != 1 || !strings.Contains(got[0], `{"a":1,"b":2,"c":3,"tag":"log","count":1,`) {
 		t.Errorf("got %q, and logged %q", got, in.Problems())
+	}
+}
+
+func TestHavingTestsEachValueOfACombinedField(t *testing.T) {
+	for _, having := range []string{"status >= 500", "status != 200", "status in 500..599", "503 in status", "any(status, # == 503)", "last(status) == 503"} {
+		in := ot.Start(t, transaction.Definition, "group_by id; combined_output true; having "+having)
+		in.Feed("app", `{"id":1,"status":200}`, `{"id":1,"status":503}`, `{"id":2,"status":503}`, `{"id":3,"status":200}`)
+		in.Stop()
+		in.Expect(`app {"complete":true,"duration":0,"id":1,"status":[200,503]}`, `app {"complete":true,"duration":0,"id":2,"status":503}`)
 	}
 }

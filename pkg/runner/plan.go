@@ -82,11 +82,13 @@ func (p *Plan) table() []config.Option {
 	options := slices.Concat(shared[:1], p.settings.Options(), shared[1:]) // the computed fields lead
 	p.optionOf = map[*record.Field]string{}
 	for i, option := range options {
+		number := 0 // a numbered option is set in order, and without gaps
 		options[i].Value.Set = func(items []string) error {
+			number++
 			known := len(p.fields.All())
 			err := option.Value.Set(items)
 			for _, field := range p.fields.All()[known:] {
-				p.optionOf[field] = option.Name
+				p.optionOf[field] = option.NameOf(number)
 			}
 			return err
 		}

@@ -64,7 +64,7 @@ func TestADefaultIDIsSafeInAFileName(t *testing.T) {
 	}
 }
 
-func TestInstancesMayNotShareFiles(t *testing.T) {
+func TestInstancesMayNotShareFilesOrMetrics(t *testing.T) {
 	request := func(alias, option, value string) runner.Request {
 		return runner.Request{Definition: sampling.Definition, Alias: alias, Properties: []config.Property{{Key: option, Value: value}}}
 	}
@@ -76,6 +76,8 @@ func TestInstancesMayNotShareFiles(t *testing.T) {
 		{request("a", "store_file", "x/one"), request("b", "store_file", "x/two"), false},
 		{request("a b", "stats_dir", "x"), request("a_b", "stats_dir", "x/"), true},
 		{request("a", "stats_dir", "x"), request("b", "stats_dir", "x"), false},
+		{request("a", "metric_name", "hits"), request("b", "metric_name", "hits_total"), true},
+		{request("a", "metric_name", "hits"), request("b", "metric_name", "bytes"), false},
 		{request("a", "interval", "2"), request("a", "interval", "2"), false},
 	} {
 		if err := c.a.Conflict(c.b); (err != nil) != c.want {

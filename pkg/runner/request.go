@@ -54,7 +54,7 @@ func (r Request) MaxMemory() (size int) {
 	return size
 }
 
-// Conflict returns an error if the two instances would write the same file.
+// Conflict returns an error if the two instances would write the same file or metric.
 func (r Request) Conflict(other Request) error {
 	samePath := func(option string) bool {
 		mine, myErr := filepath.Abs(r.Value(option))
@@ -68,6 +68,11 @@ func (r Request) Conflict(other Request) error {
 	case samePath("stats_dir") && r.ID() == other.ID():
 		return &config.Error{Option: "stats_dir", Value: r.Value("stats_dir"),
 			Problem: "another instance there has the id " + r.ID() + "; give each its own id"}
+	case r.Value("metric_name") != "" && metricFamily(r) == metricFamily(other):
+		return &config.Error{Option: "metric_name", Value: r.Value("metric_name"),
+			Problem: other.ID() + " has it too, and a scrape may have each name only once; choose another, or let one filter match the records of both"}
 	}
 	return nil
 }
+
+func metricFamily(r Request) string { return strings.TrimSuffix(r.Value("metric_name"), "_total") }
