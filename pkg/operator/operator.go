@@ -44,8 +44,10 @@ type Emitter interface {
 	Origin(tag []byte)
 	// Emit sends a result. group is its OpenTelemetry group's marker, or nil.
 	Emit(tag, group, entry []byte)
-	// EmitError is Emit for the copy of a bad record, to which the having option does not apply.
-	EmitError(tag, group, entry []byte)
+	// EmitUntested is Emit without the having option: for the copy of a bad record, or a part of what Wants has tested.
+	EmitUntested(tag, group, entry []byte)
+	// Wants tests a result that is to leave in parts by the having option. It calls whole only if there is one.
+	Wants(whole func() (tag, group, entry []byte)) bool
 	// Return sends on, unchanged, a held record that the operator did not use after all.
 	Return(tag, group, entry []byte)
 	// Full reports whether enough results wait for the host. An operator that can make far

@@ -189,7 +189,7 @@ func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
 }
 
 // occasionalFields are those that a result has only when something unusual has happened.
-var occasionalFields = []string{"reason", "part", "parts", "overflow", operator.OffsetsField, operator.MetadataField}
+var occasionalFields = []string{"reason", "overflow", operator.OffsetsField, operator.MetadataField}
 
 // nameOf returns what Record.Names calls a field of a list's items.
 func nameOf(f *record.Field) string { return f.Join(".") + record.ItemMark + f.InItems }

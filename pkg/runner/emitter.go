@@ -166,7 +166,11 @@ func (e *emitter) Emit(tag, group, entry []byte) {
 	}
 }
 
-func (e *emitter) EmitError(tag, group, entry []byte) { e.send(tag, group, entry, true) }
+func (e *emitter) EmitUntested(tag, group, entry []byte) { e.send(tag, group, entry, true) }
+
+func (e *emitter) Wants(whole func() (tag, group, entry []byte)) bool {
+	return e.having == nil || e.having(whole())
+}
 
 func (e *emitter) Return(tag, group, entry []byte) {
 	if !e.form.Sink {

@@ -145,3 +145,16 @@ func TestHavingTestsEachValueOfACombinedField(t *testing.T) {
 		in.Expect(`app {"complete":true,"duration":0,"id":1,"status":[200,503]}`, `app {"complete":true,"duration":0,"id":2,"status":503}`)
 	}
 }
+
+func TestHavingTestsASplitWindowAsAWhole(t *testing.T) {
+	in := ot.Start(t, countwindow.Definition, `size 6; max_size 1K; keep_input false; having size == 6 && any(window, .n == 2)`)
+	in.Feed("app", ot.Numbered(`{"n":%d,"text":"`+strings.Repeat("x", 400)+`"}`, 1, 12)...)
+	in.Stop()
+	got := ot.Lines(in.Take())
+	if len(got) != 3 || !strings.Contains(got[2], `"part":3,"parts":3,"window":[{"n":5,`) {
+		t.Errorf("got %q, want the three parts of the first window", got)
+	}
+	if totals := in.Totals(); totals.FailedHaving != 1 || totals.Absorbed != 12 {
+		t.Errorf("got %+v", totals)
+	}
+}

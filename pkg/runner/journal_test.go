@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -418,5 +419,20 @@ func TestDamageInTheMiddleCostsWhatFollowsAndIsReported(t *testing.T) {
 	s.stop()
 	if left := s.files(); restored != 1 || len(left) != 1 || !strings.Contains(s.log(), fmt.Sprintf("a copy is kept as %q", left[0])) {
 		t.Errorf("restored %d, left %q, and logged:\n%s", restored, left, s.log())
+	}
+}
+
+func TestANewStoreFileTakesOverTheJournal(t *testing.T) {
+	s := newService(t)
+	isJournal := func(name string) bool { return strings.HasSuffix(name, ".journal") }
+	before := instance{definition: transaction.Definition, options: "group_by k", alias: "orders"}
+	filter(s.start(before), recordtest.Entries(`{"k":1,"id":"r1"}`))
+	after := before
+	after.options += "; store_file " + s.storage + "/orders.store"
+	for range 2 {
+		s.kill()
+		if held := s.start(after).Totals().Held; held != 1 || slices.ContainsFunc(s.files(), isJournal) {
+			t.Fatalf("%d held, with the files %q", held, s.files())
+		}
 	}
 }

@@ -75,7 +75,31 @@ func (r *Runner) openStoreFile() error {
 	if err != nil {
 		return err
 	}
+	if r.plan.StoragePath != "" && !exists(path) {
+		return r.openNewStoreFile(lock)
+	}
 	return r.open(lock, "store_file")
+}
+
+// openNewStoreFile starts from the journal that the instance left before it had a store_file, if there is one.
+func (r *Runner) openNewStoreFile(lock *store.Lock) error {
+	journal, _ := r.plan.lockOwnJournal(store.JournalFolder(r.plan.StoragePath), surelyOwn) // one that stays is reported as unclaimed
+	if journal == nil {
+		return r.open(lock, "store_file")
+	}
+	defer func() { _ = journal.Unlock() }()
+	if err := r.load(journal, fmt.Sprintf("the journal %q", journal.Path)); err != nil {
+		return errors.Join(err, lock.Unlock())
+	}
+	r.startSaver(lock, "store_file")
+	err := r.saver.journal.Rewrite()
+	if err == nil {
+		err = store.Remove(files, journal.Path)
+	}
+	if err != nil {
+		r.Report(fmt.Sprintf("the journal %q could not be moved to store_file, so its records may be repeated", journal.Path), err)
+	}
+	return nil
 }
 
 func (r *Runner) openJournal() error {
@@ -94,8 +118,8 @@ func (r *Runner) open(lock *store.Lock, name string) error {
 	return nil
 }
 
-// claimJournal locks the journal in the folder that is most surely this instance's, or else a new one.
-func (p *Plan) claimJournal(folder string) (*store.Lock, error) {
+// lockOwnJournal locks the journal in the folder that is most surely this instance's, if one has the least likeness.
+func (p *Plan) lockOwnJournal(folder string, least int) (*store.Lock, error) {
 	paths, err := store.Journals(folder)
 	if err != nil {
 		return nil, err
@@ -104,12 +128,20 @@ func (p *Plan) claimJournal(folder string) (*store.Lock, error) {
 	for _, path := range paths {
 		likeness[path] = p.likeness(path)
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool { return likeness[path] == 0 })
+	paths = slices.DeleteFunc(paths, func(path string) bool { return likeness[path] < least })
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Or(likeness[b]-likeness[a], len(a)-len(b)) })
 	for _, path := range paths {
 		if lock, err := store.TryLock(path); !errors.Is(err, store.ErrLocked) {
 			return lock, err
 		}
+	}
+	return nil, nil
+}
+
+// claimJournal locks the instance's own journal, or else a new one.
+func (p *Plan) claimJournal(folder string) (*store.Lock, error) {
+	if lock, err := p.lockOwnJournal(folder, 1); lock != nil || err != nil {
+		return lock, err
 	}
 	for n := 1; ; n++ {
 		path := store.JournalPath(folder, p.ID, n)
@@ -126,6 +158,9 @@ func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
+
+// surelyOwn is the least likeness of a journal that cannot be another instance's.
+const surelyOwn = 4
 
 // likeness returns how surely a journal is this instance's, or 0 if it is not. An id that the user chose
 // is enough. A default one shifts when filters are added, so it counts for less than the same options do.

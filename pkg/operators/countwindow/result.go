@@ -82,26 +82,43 @@ func (w *resultWriter) readKeys() {
 // writePart writes the next part, which has this many members and parts before it, and returns where its members end.
 func (w *resultWriter) writePart(start, before int, out operator.Emitter) (end int) {
 	end = w.ends[w.next]
-	last, b := &w.members[len(w.members)-1], &w.builder
-	members, parts := w.members[start:end], before+len(w.ends)-w.next
+	last, parts := &w.members[len(w.members)-1], before+len(w.ends)-w.next
 	w.next++
+	out.Origin(last.Tag)
+	switch {
+	case parts == 1:
+		out.Emit(w.tagFor(last.Tag), last.Group, w.build(&w.builder, w.members[start:end], 1, 1))
+	case before > 0 || out.Wants(w.whole):
+		out.EmitUntested(w.tagFor(last.Tag), last.Group, w.build(&w.builder, w.members[start:end], before+1, parts))
+	default:
+		end = len(w.members)
+	}
+	if end == len(w.members) {
+		clear(w.members) // they would keep the window's buffer alive
+	}
+	return end
+}
+
+// whole returns the result as it would be without max_size. Its buffer is too large to keep.
+func (w *resultWriter) whole() (tag, group, entry []byte) {
+	last := &w.members[len(w.members)-1]
+	return w.tagFor(last.Tag), last.Group, w.build(new(record.Builder), w.members, 1, 1)
+}
+
+func (w *resultWriter) build(b *record.Builder, members []record.Entry, part, parts int) []byte {
+	last := &w.members[len(w.members)-1]
 	b.Start(last.Header())
 	if len(w.keys) > 0 {
 		b.Put(w.keysField, w.keys)
 	}
 	b.PutInt(w.sizeField, int64(len(members)))
 	if parts > 1 {
-		b.PutInt(partField, int64(before+1))
+		b.PutInt(partField, int64(part))
 		b.PutInt(partsField, int64(parts))
 	}
 	operator.PutBodies(b, w.windowField, members)
 	w.lists.Put(b, members, last)
-	out.Origin(last.Tag)
-	out.Emit(w.tagFor(last.Tag), last.Group, b.Finish())
-	if end == len(w.members) {
-		clear(w.members) // they would keep the window's buffer alive
-	}
-	return end
+	return b.Finish()
 }
 
 func (w *resultWriter) tagFor(own []byte) []byte {
@@ -124,5 +141,5 @@ func (w *resultWriter) writeError(r *record.Record, invalid *record.Error, out o
 		details = msgp.AppendString(details, text)
 	}
 	w.copied, w.tag = r.AppendWithField(record.Reuse(w.copied), "_error", details), w.errorTag.Append(w.tag[:0], r.Tag)
-	out.EmitError(w.tag, r.Group, w.copied)
+	out.EmitUntested(w.tag, r.Group, w.copied)
 }

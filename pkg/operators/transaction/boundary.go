@@ -133,5 +133,6 @@ func (b *watchedBoundary) advise(advice []string, consequence string) []string {
 // Advice names a start or an end that has not matched.
 func (c *collector) Advice() []string {
 	advice := c.starts.advise(nil, "records pass through without opening a transaction")
+	advice = c.result.mergeWatch.advise(advice, c.merges)
 	return c.ends.advise(advice, "transactions close only as incomplete")
 }

@@ -129,15 +129,16 @@ func (c *collector) closeOverdue(now operator.Now, t *transaction, out operator.
 // to it, and returns what is left open.
 func (c *collector) closeBefore(now operator.Now, t *transaction, at int64, starts bool, out operator.Emitter) *transaction {
 	p := &t.Value
+	quiet := c.timeout > 0 && c.env.Exceeds(p.latest, at, c.timeout) && c.trustsGap(now, p, at)
 	// Live, a tick would have cut it before this record came. A replay has no ticks.
 	if c.maxDuration > 0 && c.env.Exceeds(p.earliest, at, c.maxDuration) &&
-		(c.timeout == 0 || p.earliest+int64(c.maxDuration) < p.latest+int64(c.timeout) || !c.env.Exceeds(p.latest, at, c.timeout)) {
+		(!quiet || p.earliest+int64(c.maxDuration) < p.latest+int64(c.timeout)) {
 		if c.cut(now, t, maxDuration, out) == nil {
 			return nil
 		}
 	}
 	switch {
-	case c.timeout > 0 && c.env.Exceeds(p.latest, at, c.timeout):
+	case quiet:
 		c.close(t, timedOut, out)
 	case starts:
 		c.close(t, restarted, out)

@@ -255,3 +255,40 @@ func BenchmarkFiveRecordTransactions(b *testing.B) { ot.Benchmark(b, Definition,
 func BenchmarkCombinedTransactions(b *testing.B) {
 	ot.Benchmark(b, Definition, fiveRecordRequests+"; combined_output true; common_fields request")
 }
+
+func TestAWrongClockDoesNotSplitALiveTransaction(t *testing.T) {
+	const first, second, last = `{"k":1,"n":1}`, `{"k":1,"n":2}`, `{"k":1,"n":3}`
+	for _, c := range []struct {
+		name, options string
+		stamps        [3]time.Duration
+		results       int
+	}{
+		{"a stray date", "", [3]time.Duration{0, 1000 * time.Hour, 0}, 1},
+		{"a node that is ahead", "", [3]time.Duration{0, time.Minute, time.Minute}, 1},
+		{"a node that is behind", "", [3]time.Duration{0, -time.Minute, 0}, 1},
+		{"a node that is behind and logs first", "; end n 3", [3]time.Duration{-time.Minute, 0, -time.Minute}, 1},
+		{"a backlog of requests", "; end n 3", [3]time.Duration{-3 * time.Hour, -2 * time.Hour, -time.Hour}, 3},
+		{"a backlog of sessions that catches up", "", [3]time.Duration{-2 * time.Hour, -time.Hour, 0}, 3},
+		{"a backlog read in the wrong zone", "", [3]time.Duration{time.Hour, 2 * time.Hour, 3 * time.Hour}, 3},
+	} {
+		in := ot.StartAs(t, runner.Filter, Definition, "group_by k"+c.options)
+		for i, body := range []string{first, second, last} {
+			in.FeedAt(c.stamps[i], "a", body)
+		}
+		in.Stop()
+		if got := ot.Lines(in.Take()); len(got) != c.results {
+			t.Errorf("%s: got %q, want %d results", c.name, got, c.results)
+		}
+	}
+}
+
+func TestAMergeOfAnAbsentFieldSaysSo(t *testing.T) {
+	in := ot.Start(t, Definition, "group_by id; combined_output true; merge1 id first; merge2 mgs join; merge3 k.x sum")
+	in.Feed("a", `{"id":1,"msg":"a","k":{"x":1}}`)
+	in.Stop()
+	for _, want := range []string{`merge2: no record has had the field "mgs"; the nearest name that records have had is "msg"`, `merge3: no record has had the field "k.x"; only a top-level`} {
+		if got := in.Problems(); !strings.Contains(got, want) || strings.Contains(got, "merge1") {
+			t.Errorf("logged %q, want %q", got, want)
+		}
+	}
+}

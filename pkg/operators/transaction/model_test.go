@@ -198,6 +198,8 @@ func (m *model) Record(in ot.Input) {
 // closeBefore gives the reason that came first in event time.
 func (m *model) closeBefore(k *modelKey, in ot.Input, starts bool) {
 	quiet := m.timeout > 0 && in.EventTime-k.latest > m.timeout
+	isCurrent := func(at time.Duration) bool { return (at - in.Arrived).Abs() <= m.timeout }
+	quiet = quiet && !isCurrent(k.latest) && !(m.hasEnd && isCurrent(in.EventTime))
 	if m.maxDuration > 0 && len(k.records) > 0 {
 		earliest, _ := ot.Span(k.records)
 		tooLate := in.EventTime-earliest > m.maxDuration && (!quiet || earliest+m.maxDuration < k.latest+m.timeout)

@@ -18,12 +18,13 @@ var statusFields = []string{"complete", "reason", "duration", operator.OffsetsFi
 // resultWriter turns transactions into results.
 type resultWriter struct {
 	*settings
-	lists     operator.Members
-	builder   record.Builder
-	members   []record.Entry
-	tag, name []byte
-	ownFields []string
-	flat      flatRecord
+	lists      operator.Members
+	builder    record.Builder
+	members    []record.Entry
+	tag, name  []byte
+	ownFields  []string
+	flat       flatRecord
+	mergeWatch mergeWatch
 	// common has the values of the common fields, which are in commonValues.
 	common       []span
 	commonValues []byte
@@ -42,6 +43,7 @@ func newResultWriter(s *settings, env *operator.Env) resultWriter {
 	return resultWriter{
 		settings: s, lists: operator.Members{TimeField: env.TimeField},
 		ownFields: own, common: make([]span, len(s.commonFields)),
+		mergeWatch: mergeWatch{unmet: slices.Clone(s.merges)},
 	}
 }
 
@@ -60,6 +62,9 @@ func (w *resultWriter) write(t *transaction, why reason, out operator.Emitter) {
 	b.PutInt("duration", (t.Value.latest-t.Value.earliest)/1e6)
 	if w.combined {
 		w.flat.collect(w.members)
+		if len(w.mergeWatch.unmet) > 0 {
+			w.mergeWatch.see(&w.flat)
+		}
 	}
 	w.putCommonFields()
 	if w.combined {
