@@ -149,7 +149,12 @@ func (t *trial) chooseInput(tag string, pipeline []*filter) *flbconfig.Plugin {
 			return input
 		}
 	}
-	// Inputs such as forward take their tags from the sender.
+	if t.tag == "" && len(pipeline) > 0 && len(t.file.Inputs) > 0 && !t.tagsMayChange() {
+		first := t.file.Inputs[0]
+		t.tag = cmp.Or(t.value(first, "tag"), strings.ToLower(t.value(first, "name"))+".0")
+		t.note(first.Place, "no Weir filter's match fits an input's tag, such as %q here, so in Fluent Bit they would get no records", t.tag)
+		return first
+	}
 	if t.tag == "" && len(pipeline) > 0 && pipeline[0].match != "" && !pipeline[0].takes(defaultTag) {
 		t.tag = strings.ReplaceAll(pipeline[0].match, "*", defaultTag)
 		t.note("", "the files get the tag %q, which the first Weir filter takes; choose another with -t", t.tag)
@@ -158,6 +163,20 @@ func (t *trial) chooseInput(tag string, pipeline []*filter) *flbconfig.Plugin {
 		return t.file.Inputs[0]
 	}
 	return nil
+}
+
+// fixedTagInputs give each record the tag in their configuration. Others, such as forward, may take it from the sender.
+var fixedTagInputs = []string{"tail", "systemd", "syslog", "tcp", "udp", "stdin", "dummy", "exec", "kafka"}
+
+// tagsMayChange reports whether records may have tags that no input names.
+func (t *trial) tagsMayChange() bool {
+	return t.hasPlugin(t.file.Filters, "rewrite_tag") || slices.ContainsFunc(t.file.Inputs, func(input *flbconfig.Plugin) bool {
+		return !slices.Contains(fixedTagInputs, strings.ToLower(t.value(input, "name"))) || t.value(input, "tag_regex") != ""
+	})
+}
+
+func (t *trial) hasPlugin(plugins []*flbconfig.Plugin, name string) bool {
+	return slices.ContainsFunc(plugins, func(plugin *flbconfig.Plugin) bool { return strings.EqualFold(t.value(plugin, "name"), name) })
 }
 
 // tagToReach reports whether an input's tag can reach a filter. If the tag has a * and the filter's match is narrower, it returns that.

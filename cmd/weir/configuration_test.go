@@ -90,11 +90,11 @@ pipeline:
 		"etc/more/size.yaml":   "env:\n  - name: size\n    uri: file://size.txt\n",
 		"size.txt":             "2\n",
 	})
-	weir(numberedLines(6), "run", "-c", "etc/main.YML").want(t, exitOK, oneWindow,
+	weir(numberedLines(6), "run", "--format", "jsonl", "-c", "etc/main.YML").want(t, exitOK, oneWindow,
 		`main.YML:7: skipped the input "cpu"`, `main.YML:12: skipped the processor "content_modifier"`,
 		`main.YML:20: skipped the input "tail"`, `main.YML:25: skipped the output "transaction"; try its options with -F transaction`)
-	weir(numberedLines(6), "run", "-c", "etc/main.YML", "-t", "tail.1").want(t, exitOK, `{"n":5}`+"\n", `match "app" fits no tag that came`)
-	weir(numberedLines(6), "run", "-F", "sampling", "-p", "interval=1", "-p", "rate_key=last", "-c", "etc/main.YML").
+	weir(numberedLines(6), "run", "--format", "jsonl", "-c", "etc/main.YML", "-t", "tail.1").want(t, exitOK, `{"n":5}`+"\n", `match "app" fits no tag that came`)
+	weir(numberedLines(6), "run", "--format", "jsonl", "-F", "sampling", "-p", "interval=1", "-p", "rate_key=last", "-c", "etc/main.YML").
 		want(t, exitOK, `{"size":2,"window":[{"n":3},{"n":6}],"last":1}`+"\n", "skipped")
 }
 
@@ -129,7 +129,7 @@ func TestASendersTagIsTakenFromTheFirstFilter(t *testing.T) {
 
 func TestAMatchThatIsNarrowerThanTheInputsTagGivesTheTag(t *testing.T) {
 	inFolderWith(t, map[string]string{"c": "[INPUT]\n Name tail\n Tag kube.*\n[FILTER]\n Name sampling\n Match kube.var.*_shop_*\n interval 2\n"})
-	weir(numberedLines(2), "run", "-c", "c").want(t, exitOK, "{\"n\":2}\n", `with the tag "kube.var.*_shop_*"`)
+	weir(numberedLines(2), "run", "--format", "jsonl", "-c", "c").want(t, exitOK, "{\"n\":2}\n", `with the tag "kube.var.*_shop_*"`)
 }
 
 func TestTheTimeFieldOfATrial(t *testing.T) {
@@ -169,4 +169,9 @@ func TestAWrongConfigurationIsRefusedWithItsPlace(t *testing.T) {
 		inFolderWith(t, map[string]string{c.name: c.content})
 		weir("", "run", "-c", c.name).want(t, exitUsage, "", c.message)
 	}
+}
+
+func TestAMatchThatFitsNoInputGetsNoRecords(t *testing.T) {
+	inFolderWith(t, map[string]string{"c": "[INPUT]\n Name stdin\n Tag app\n[FILTER]\n Name sampling\n Match ap\n interval 2\n"})
+	weir(numberedLines(2), "run", "-c", "c").want(t, exitOK, numberedLines(2), `no Weir filter's match fits an input's tag, such as "app"`)
 }

@@ -165,3 +165,21 @@ func TestResultsComeWhileAPipeIsOpenAndSilent(t *testing.T) {
 		<-done
 	}
 }
+
+func TestAFileHappensAtOnce(t *testing.T) {
+	file := writeFile(t, filepath.Join(t.TempDir(), "in"), strings.Repeat(`{"k":1,"text":"`+strings.Repeat("x", 1000)+`"}`+"\n", 900))
+	got := weir("", "run", "-T", "-F", "sampling", "-p", "interval=300", file, file)
+	lines := strings.Split(strings.TrimSpace(got.stdout), "\n")
+	if len(lines) != 6 || lines[0] != lines[5] {
+		t.Errorf("got %d lines, from %.60s to %.60s", len(lines), lines[0], lines[len(lines)-1])
+	}
+}
+
+func TestLinesThatEndInCRAloneAreNamed(t *testing.T) {
+	for format, clean := range map[string]string{"text": "a\nb\n", "cri": criLines} {
+		got := weir(strings.ReplaceAll(clean, "\n", "\r"), append(passAll, "--format", format)...)
+		if got.stdout != "" || !strings.Contains(got.stderr, "end in CR alone") {
+			t.Errorf("%s: got %+v", format, got)
+		}
+	}
+}

@@ -33,6 +33,12 @@ func (t *trial) useParser(input *flbconfig.Plugin) {
 		if err != nil {
 			t.note(input.Place, "skipped the input's parser %q, because %v", name, err)
 		}
+	case t.layout.Format != "" || !strings.EqualFold(t.value(input, "name"), "tail"):
+	case t.hasPlugin(slices.Concat(input.Processors, t.file.Filters), "parser"):
+		t.note(input.Place, "the input has no parser, and weir run skips the parser filter; the files are read as JSON unless you give --format")
+	default:
+		t.layout.Format = logfile.Text
+		t.note(input.Place, "the input has no parser, so each line is text in the field log, as in Fluent Bit")
 	}
 }
 
@@ -57,7 +63,7 @@ func (t *trial) applyParser(name string) error {
 		}
 		t.layout.Regex = regex
 	}
-	t.layout.Format = format
+	t.layout.Format, t.layout.JSONParser = format, format == logfile.JSON
 	if parser.Value("decode_field") != "" || parser.Value("decode_field_as") != "" || slices.Contains(parser.Blocks, "decoders") {
 		t.note(parser.Place, "skipped the decoders of the parser %q", name)
 	}

@@ -69,3 +69,13 @@ func TestATrialReadsCRIIfTheInputDoes(t *testing.T) {
 	weir("2026-01-15T09:00:03Z stdout F a\n", "run", "-c", "c").
 		want(t, exitOK, `{"time":"2026-01-15T09:00:03Z","stream":"stdout","_p":"F","log":"a"}`+"\n", "take the place")
 }
+
+func TestATrialReadsLinesAsFluentBitDoes(t *testing.T) {
+	withParser(t, "access")
+	weir("b [15/Jan/2026:10:00:00] 12ms 1.5e1s 1fz trueish\n", "run", "-c", "etc/main.conf").
+		want(t, exitOK, `{"é":"b","at":"15/Jan/2026:10:00:00","status":12,"took":15.0,"id":31,"ok":true}`+"\n", "take the place")
+	withParser(t, "lines")
+	weir("{cut\n", "run", "-c", "etc/main.conf").want(t, exitOK, `{"log":"{cut"}`+"\n", "does not fit 1 of 1 lines")
+	withParser(t, "")
+	weir("{}\n", "run", "-c", "etc/main.conf").want(t, exitOK, `{"log":"{}"}`+"\n", "the input has no parser")
+}

@@ -15,6 +15,8 @@ import (
 // mostReported is how many bad lines of a file are reported one by one.
 const mostReported = 20
 
+var errOnlyCR = errors.New(`its lines end in CR alone, which Fluent Bit does not split at either; convert it with tr '\r' '\n'`)
+
 // readLines gives add each line that is not blank, without its ending.
 func (r *Reader) readLines(text *bufio.Reader, add func(line []byte) error) error {
 	var (
@@ -32,6 +34,9 @@ func (r *Reader) readLines(text *bufio.Reader, add func(line []byte) error) erro
 			content := bytes.TrimSpace(line)
 			if len(content) == 0 {
 				continue
+			}
+			if number == 1 && done && r.format != JSON && bytes.ContainsRune(content, '\r') {
+				return errOnlyCR
 			}
 			err = add(line)
 			if err == nil {

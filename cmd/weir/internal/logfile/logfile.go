@@ -3,6 +3,7 @@ package logfile
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"compress/gzip"
 	"context"
@@ -50,6 +51,8 @@ type Layout struct {
 	Format Format
 	// Regex, if it is set, splits the lines of the format Text into fields.
 	Regex *Regex
+	// JSONParser reads the format JSON as Fluent Bit's parser does: a line that is no object stays text.
+	JSONParser bool
 }
 
 // Piece is some of a file, as a chunk. The chunk is valid until the next piece is received.
@@ -74,18 +77,18 @@ type Reader struct {
 	mayWait atomic.Bool
 	stopped context.Context
 	format  Format
-	regex   *Regex
+	layout  Layout
 	console Console
 
 	file        string
 	chunk, sent []byte
-	readAt      int64 // when the latest bytes came
+	readAt      int64 // when the latest bytes of a pipe came, or the first of a file
 	decoder     jsonl.Decoder
 }
 
 // Read starts to read the files in order. Pieces is closed after the last.
 func Read(stopped context.Context, names []string, layout Layout, stdin io.Reader, console Console) *Reader {
-	r := &Reader{pieces: make(chan Piece), stopped: stopped, format: cmp.Or(layout.Format, JSON), regex: layout.Regex, console: console}
+	r := &Reader{pieces: make(chan Piece), stopped: stopped, format: cmp.Or(layout.Format, JSON), layout: layout, console: console}
 	r.Pieces = r.pieces
 	go func() {
 		defer close(r.pieces)
@@ -141,8 +144,10 @@ func (r *Reader) readFile(name string, source io.Reader) error {
 
 func (r *Reader) readRecords(text *bufio.Reader) error {
 	switch {
-	case r.regex != nil:
-		return r.readWithRegex(text, r.regex)
+	case r.layout.Regex != nil:
+		return r.readWithRegex(text, r.layout.Regex)
+	case r.layout.JSONParser:
+		return r.readParsed(text, func(line []byte) bool { return isObject(line) && r.addJSON(line) == nil })
 	case r.format == Text:
 		return r.readLines(text, r.addText)
 	case r.format == CRI:
@@ -152,6 +157,8 @@ func (r *Reader) readRecords(text *bufio.Reader) error {
 	}
 	return r.readLines(text, r.addJSON)
 }
+
+func isObject(line []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) }
 
 func (r *Reader) addJSON(value []byte) error {
 	longer, err := r.decoder.AppendValue(record.AppendHeader(r.chunk, r.readAt), value)
@@ -199,7 +206,9 @@ func (s sendingReader) Read(p []byte) (int, error) {
 		}
 	}
 	n, err := s.source.Read(p)
-	r.readAt = time.Now().UnixNano()
+	if r.readAt == 0 || r.MayWait() { // how long a file takes to read says nothing about its records
+		r.readAt = time.Now().UnixNano()
+	}
 	return n, err
 }
 

@@ -3,6 +3,7 @@ package logfile
 import (
 	"bufio"
 	"bytes"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -32,16 +33,29 @@ func NewRegex(source, types string, keepsEmpty bool) (*Regex, error) {
 	return parser, err
 }
 
-// readWithRegex leaves a line that does not fit as text, as the tail input does.
-func (r *Reader) readWithRegex(text *bufio.Reader, parser *Regex) error {
-	var result record.Builder
+// readParsed leaves a line that a parser does not fit as text, as the tail input does.
+func (r *Reader) readParsed(text *bufio.Reader, add func(line []byte) (fits bool)) error {
 	lines, unfit := 0, 0
 	err := r.readLines(text, func(line []byte) error {
 		lines++
+		if add(line) {
+			return nil
+		}
+		unfit++
+		return r.addText(line)
+	})
+	if unfit > 0 {
+		r.console.Printf("%s: the parser does not fit %d of %d lines, which have only the field log", r.file, unfit, lines)
+	}
+	return err
+}
+
+func (r *Reader) readWithRegex(text *bufio.Reader, parser *Regex) error {
+	var result record.Builder
+	return r.readParsed(text, func(line []byte) bool {
 		match, err := parser.pattern.FindStringMatch(record.View(line))
 		if err != nil || match == nil {
-			unfit++
-			return r.addText(line)
+			return false
 		}
 		result.StartAt(r.readAt)
 		for _, group := range match.Groups()[1:] {
@@ -51,29 +65,34 @@ func (r *Reader) readWithRegex(text *bufio.Reader, parser *Regex) error {
 			}
 		}
 		r.chunk = append(r.chunk, result.Finish()...)
-		return nil
+		return true
 	})
-	if unfit > 0 {
-		r.console.Printf("%s: the parser does not fit %d of %d lines, which have only the field log", r.file, unfit, lines)
-	}
-	return err
 }
 
-// appendTyped gives 0 for what is no number, as Fluent Bit does.
+// Fluent Bit's types read the number that a text starts with, and give 0 if there is none.
+var (
+	leadingInteger = regexp.MustCompile(`^[-+]?\d+`)
+	leadingFloat   = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
+	leadingHex     = regexp.MustCompile(`^[0-9a-f]+`)
+)
+
 func appendTyped(dst, text []byte, kind string) []byte {
-	number, _ := record.ParseNumber(text)
-	switch {
-	case kind == "integer" && number.IsInt:
-		return msgp.AppendInt64(dst, number.Int)
-	case kind == "integer":
-		return msgp.AppendInt64(dst, int64(number.Float))
-	case kind == "float":
-		return msgp.AppendFloat64(dst, record.Finite(number.Float))
-	case kind == "hex":
-		unsigned, _ := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(string(text)), "0x"), 16, 64)
-		return msgp.AppendUint64(dst, unsigned)
-	case kind == "bool" && (bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false"))):
-		return msgp.AppendBool(dst, len(text) == len("true"))
+	switch kind {
+	case "integer":
+		number, _ := strconv.ParseInt(record.View(leadingInteger.Find(bytes.TrimSpace(text))), 10, 64)
+		return msgp.AppendInt64(dst, number)
+	case "float":
+		number, _ := strconv.ParseFloat(record.View(leadingFloat.Find(bytes.TrimSpace(text))), 64)
+		return msgp.AppendFloat64(dst, record.Finite(number))
+	case "hex":
+		digits := bytes.TrimPrefix(bytes.ToLower(bytes.TrimSpace(text)), []byte("0x"))
+		number, _ := strconv.ParseUint(record.View(leadingHex.Find(digits)), 16, 64)
+		return msgp.AppendUint64(dst, number)
+	case "bool":
+		lower := bytes.ToLower(text)
+		if isTrue := bytes.HasPrefix(lower, []byte("true")); isTrue || bytes.HasPrefix(lower, []byte("false")) {
+			return msgp.AppendBool(dst, isTrue)
+		}
 	}
 	return msgp.AppendStringFromBytes(dst, text)
 }
