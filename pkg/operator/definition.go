@@ -85,9 +85,9 @@ const resultDepth = 2
 // Errors of records that cannot be held.
 var (
 	ErrTooLarge = &record.Error{Code: "too_large",
-		Message: "a record is too large to hold, at over half of max_memory; it goes on unchanged"}
+		Message: "a record is too large to buffer, at over half of max_memory; it passes through unchanged"}
 	ErrTooDeepToWrap = &record.Error{Code: "too_deep",
-		Message: "a record is nested too deep for Fluent Bit to read it inside a result; it goes on unchanged"}
+		Message: "a record is nested too deep for Fluent Bit to read it inside a result; it passes through unchanged"}
 )
 
 // CannotWrap returns why a record cannot be held and put inside a result, or nil.

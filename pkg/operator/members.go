@@ -234,4 +234,4 @@ func mapAt(fields record.Value, name string) record.Value {
 
 // ErrOverMaxSize is the error of a record that no result has room for.
 var ErrOverMaxSize = &record.Error{Code: ErrTooLarge.Code,
-	Message: "a record is too large to hold, at over max_size; it goes on unchanged"}
+	Message: "a record is too large to buffer, at over max_size; it passes through unchanged"}

@@ -18,8 +18,8 @@ func (f *Field) NewError(code, cause string) *Error {
 
 // Errors of entries that are not records.
 var (
-	ErrCut     = &Error{"cut_chunk", "a chunk is cut short or is not msgpack; the rest of it goes on unread"}
-	ErrShape   = &Error{"not_a_record", "an entry is not [[time, metadata], body] or [time, body]; it goes on unread"}
-	ErrNotMap  = &Error{"not_a_map", "a record's body is not a map; it goes on unread"}
-	ErrTooDeep = &Error{"too_deep", fmt.Sprintf("a record is nested more than %d deep; it goes on unread", MaxDepth)}
+	ErrCut     = &Error{"cut_chunk", "a chunk is cut short or is not msgpack; the rest of it passes through unread"}
+	ErrShape   = &Error{"not_a_record", "an entry is not [[time, metadata], body] or [time, body]; it passes through unread"}
+	ErrNotMap  = &Error{"not_a_map", "a record's body is not a map; it passes through unread"}
+	ErrTooDeep = &Error{"too_deep", fmt.Sprintf("a record is nested more than %d deep; it passes through unread", MaxDepth)}
 )

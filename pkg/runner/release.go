@@ -92,5 +92,5 @@ func (r *Runner) reportPanic(cause any) {
 			break
 		}
 	}
-	r.problems.report(r.lapStart, Error, "an internal error was contained and the pipeline goes on; please report it", detail)
+	r.problems.report(r.lapStart, Error, "an internal error was contained and the pipeline continues; please report it", detail)
 }

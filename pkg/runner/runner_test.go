@@ -135,7 +135,7 @@ func TestAHugeRecordIsHeldOrGoesOn(t *testing.T) {
 	if got := in.Take(); len(got) != 2 || got[0].JSON != huge || got[1].JSON != `{"size":2,"window":[{"n":1},{"n":2}]}` || in.Totals().Errors != 1 {
 		t.Errorf("over half of max_memory: %.200s", got)
 	}
-	expectProblem(t, in, "too large to hold")
+	expectProblem(t, in, "too large to buffer")
 }
 
 func TestWhatFluentBitCannotDecodeGoesLastAndUnchanged(t *testing.T) {

@@ -48,7 +48,7 @@ func (r *Runner) startSaver(lock *store.Lock, name string) {
 		Files: files, Path: lock.Path, Identity: r.plan.identity(), MaxBytes: max(r.plan.maxMemory, leastJournalRoom),
 		Wake: s.syncSoon,
 		Failed: func(err error) {
-			r.Report(name+" cannot be written. The pipeline goes on, but until it can be, a crash would lose "+
+			r.Report(name+" cannot be written. The pipeline continues, but until it can be, a crash would lose "+
 				"the records and counts taken from now on, and repeat those held before", err)
 		},
 		Recovered: func() { r.problems.log(Info, name+" is written again, and has everything that is held") },

@@ -145,7 +145,7 @@ func (s *forwardSink) setAside(entry record.Entry, failure error) error {
 	if err != nil {
 		return fmt.Errorf("%w; the result cannot be set aside in sink_dead_letter_dir: %w", failure, err)
 	}
-	s.options.Problem("the receiver refuses a result, so it is set aside and the rest go on", fmt.Sprintf("it is in %s: %v", path, failure))
+	s.options.Problem("the receiver refuses a result, so it is set aside and the rest are sent", fmt.Sprintf("it is in %s: %v", path, failure))
 	s.done++
 	s.refusals = 0
 	if !tooLarge {

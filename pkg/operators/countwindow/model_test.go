@@ -71,7 +71,7 @@ func (m *model) Record(in ot.Input) {
 		m.Pass(in)
 		if m.errorTag {
 			m.Emit("bad", in.Stamp, in.With("_error", `{"plugin":"count_window","id":"count_window_0","code":"missing_key",`+
-				`"message":"field \"`+m.key+`\" is missing; the record goes on unchanged"}`))
+				`"message":"field \"`+m.key+`\" is missing; the record passes through unchanged"}`))
 		}
 		return
 	}

@@ -49,7 +49,7 @@ func (s *settings) Build(env operator.Env) operator.Operator {
 		result:  newResultWriter(s, &env),
 	}
 	for _, field := range s.keyFields {
-		w.missingKey = append(w.missingKey, field.NewError("missing_key", "is missing; the record goes on unchanged"))
+		w.missingKey = append(w.missingKey, field.NewError("missing_key", "is missing; the record passes through unchanged"))
 	}
 	return w
 }

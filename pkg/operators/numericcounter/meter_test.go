@@ -201,3 +201,9 @@ func TestMeterDoesNotAllocate(t *testing.T) {
 		"metric_name m; count_key duration; buckets 0.1 1 10; group_by client; max_keys 1000",
 		"metric_name m; count_key size; buckets exponential; keep_input false")
 }
+
+func TestTheSumOfAFieldLeavesOutRecordsWithoutANumber(t *testing.T) {
+	in := startMeter(t, "aggregate all; weight_key bytes; condition bytes >= 0")
+	in.Feed("web", `{"bytes":"-"}`, `{"bytes":"100"}`, `{}`)
+	expectSamples(t, in, "m_total 100")
+}
