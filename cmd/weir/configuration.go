@@ -108,6 +108,9 @@ func (t *trial) convert(kind string, plugin *flbconfig.Plugin) ([]*filter, error
 		why = "is not active"
 	case kind == "filter" && plugin.Value("match") == "" && plugin.Value("match_regex") == "":
 		why = "has no match, so Fluent Bit does not load it either"
+	case kind == "processor" && plugin.Value("condition") != "":
+		return nil, fmt.Errorf("%s: under processors:, condition is Fluent Bit's own key, and it refuses an expression; "+
+			"write its condition block, or move the plugin to filters", plugin.Place)
 	case len(plugin.Blocks) > 0:
 		return nil, fmt.Errorf("%s: %s is a nested block, which weir run cannot apply", plugin.Place, plugin.Blocks[0])
 	}

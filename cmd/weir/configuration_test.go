@@ -175,3 +175,9 @@ func TestAMatchThatFitsNoInputGetsNoRecords(t *testing.T) {
 	inFolderWith(t, map[string]string{"c": "[INPUT]\n Name stdin\n Tag app\n[FILTER]\n Name sampling\n Match ap\n interval 2\n"})
 	weir(numberedLines(2), "run", "-c", "c").want(t, exitOK, numberedLines(2), `no Weir filter's match fits an input's tag, such as "app"`)
 }
+
+func TestAProcessorsConditionIsRefusedAsFluentBitRefusesIt(t *testing.T) {
+	inFolderWith(t, map[string]string{"c.yaml": "pipeline:\n  inputs:\n    - name: stdin\n      processors:\n        logs:\n" +
+		"          - {name: sampling, interval: 2, condition: a == 1}\n"})
+	weir("", "run", "-c", "c.yaml").want(t, exitUsage, "", "condition is Fluent Bit's own key")
+}

@@ -89,3 +89,9 @@ type Documents interface {
 	// EndDocument releases what belongs to the tag's document.
 	EndDocument(now Now, tag []byte, out Emitter)
 }
+
+// Rememberer is an Operator that may know something, even after Drain, without which the next start would drop records.
+type Rememberer interface {
+	// Remembers reports whether it does. Its journal is then kept over a stop.
+	Remembers(now Now) bool
+}

@@ -436,3 +436,22 @@ func TestANewStoreFileTakesOverTheJournal(t *testing.T) {
 		}
 	}
 }
+
+func TestTheRestOfAFailedRequestPassesAfterAStop(t *testing.T) {
+	s := newService(t)
+	in := instance{definition: sampling.Definition, options: "interval 1000000; hash_key k; keep failed; hold 6s"}
+	filter(s.start(in), recordtest.Entries(`{"k":"a","failed":true}`))
+	s.stop()
+	s.now += time.Hour
+	r := s.start(in)
+	filter(r, recordtest.Entries(`{"k":"a","id":"r1"}`))
+	s.now += 7 * time.Second
+	s.tick()
+	filter(r, recordtest.Entries(`{"k":"b","id":"r2"}`))
+	s.now += 7 * time.Second
+	s.tick()
+	s.stop()
+	if all := s.stored.all(); !strings.Contains(all, idOf(1)) || strings.Contains(all, idOf(2)) || len(s.files()) > 0 {
+		t.Errorf("delivered %q, and left %q", all, s.files())
+	}
+}

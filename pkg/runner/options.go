@@ -82,7 +82,7 @@ func (s *Shared) options() []config.Option {
 			Value: config.Choice(&s.QueueStorage, "memory", "filesystem"),
 			Help:  "Filter only. Where Fluent Bit buffers the results that cannot be returned to the input that their records came from."},
 		{Name: "emitter_mem_buf_limit", Default: "10M", Value: config.Size(&s.QueueLimit),
-			Help: "How many bytes of results may wait for the outputs before Weir delays further results."},
+			Help: "How much of a burst of results may be in Fluent Bit at one time. In the output form, how much may wait for the sink."},
 		{Name: "sink", Default: "stdout", Value: config.Scalar(&s.Sink, sink.ParseTarget),
 			Help: "Output only. Where the results are sent: `stdout`, `file:PATH`, `forward://HOST:PORT` or `forward+unix://PATH`."},
 		{Name: "sink_timeout", Default: "5s", Value: config.Duration(&s.SinkTimeout),

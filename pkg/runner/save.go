@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"weir/pkg/keyed"
+	"weir/pkg/operator"
 	"weir/pkg/store"
 )
 
@@ -193,7 +194,7 @@ func (r *Runner) closeSaver() (safe bool) {
 	}
 	err := r.save()
 	s.journal.Close()
-	if err == nil && r.totals.Held+int64(r.outbox.records+r.budget.Keys) > 0 {
+	if err == nil && (r.totals.Held > 0 || r.outbox.records > 0 || r.budget.Keys > 0 && r.phase != draining) {
 		r.problems.log(Info, fmt.Sprintf("%d held records, %d groups and %d undelivered results stay in %q for the next start; "+
 			"if this instance is not started again, `weir state --drain` prints them",
 			r.totals.Held, r.budget.Keys, r.outbox.records, s.lock.Path))
@@ -207,7 +208,8 @@ func (r *Runner) isSpent() bool {
 	case r.totals.Held > 0 || r.outbox.records > 0:
 		return false
 	case r.phase == draining:
-		return true
+		rememberer, ok := r.operator.(operator.Rememberer)
+		return !ok || r.keepsState() || !rememberer.Remembers(r.now)
 	}
 	return !r.keepsState() && (r.budget.Keys == 0 || !r.plan.form.Delivers)
 }

@@ -39,8 +39,8 @@ func TestBadInputLosesNothing(t *testing.T) {
 		"a length of gigabytes":  {withKey("\xdb\xff\xff\xff\xffabc"), "", "a chunk is cut short"},
 		"deep nesting":           {withKey(strings.Repeat("\x91", 200) + "\x01"), "", "nested more than 128 deep"},
 		"too deep for a result":  {withKey(strings.Repeat("\x91", 30) + "\x01"), "", "too deep for Fluent Bit to read it inside a result"},
-		"ten megabytes":          {tenMegabytes, "", "too large to hold, at over max_size"},
-		"ten of max_memory's 16": {tenMegabytes, "max_memory 16M\nmax_size 16M", "too large to hold, at over half of max_memory"},
+		"ten megabytes":          {tenMegabytes, "", "too large to buffer, at over max_size"},
+		"ten of max_memory's 16": {tenMegabytes, "max_memory 16M\nmax_size 16M", "too large to buffer, at over half of max_memory"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, flb, client := startWith(t, Filter("transaction", "group_by k", "end last true", c.options), Output("stdout"))

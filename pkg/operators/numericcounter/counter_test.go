@@ -310,3 +310,17 @@ func BenchmarkHistogram(b *testing.B) {
 func BenchmarkExponentialHistogram(b *testing.B) {
 	ot.Benchmark(b, Definition, "metric_name m; count_key duration; group_by status; buckets exponential")
 }
+
+func TestHavingOnALatePartIsWarnedOf(t *testing.T) {
+	in := ot.Start(t, Definition, "clock event; having count >= 2")
+	for _, stamp := range []time.Duration{-time.Hour, -2 * time.Hour, -time.Hour} {
+		if in.Problems() != "" {
+			t.Fatalf("logged %q", in.Problems())
+		}
+		in.FeedAt(stamp, "a", `{}`)
+		in.Wait(10 * time.Second)
+	}
+	if !strings.Contains(in.Problems(), "raise lateness") {
+		t.Errorf("logged %q", in.Problems())
+	}
+}

@@ -23,6 +23,8 @@ type eventInterval struct {
 type eventIntervals struct {
 	byEnd map[int64]*eventInterval
 	queue []*eventInterval
+	// reported has the ends of the intervals that were last reported, each at a place that its number gives.
+	reported [64]int64
 }
 
 func (e *eventIntervals) due() time.Duration {
@@ -69,9 +71,19 @@ func (c *counter) reportEvents(now operator.Now, interval *eventInterval, out op
 	}
 	c.result.flush(out)
 	if len(interval.groups) == 0 {
+		c.warnIfSplit(interval.end, out)
 		delete(c.events.byEnd, interval.end)
 		heap.Remove(&c.events, interval.place)
 	}
+}
+
+// warnIfSplit notes that an interval has been reported. Two results for one can be added up, but not once having has dropped them.
+func (c *counter) warnIfSplit(end int64, out operator.Emitter) {
+	last := &c.events.reported[uint64(end/int64(c.interval))%uint64(len(c.events.reported))]
+	if *last == end && c.hasHaving {
+		out.Warn("records came for an interval that was already reported, so having tested it in parts and may have missed it; raise lateness")
+	}
+	*last = end
 }
 
 func (e *eventIntervals) Len() int { return len(e.queue) }

@@ -41,6 +41,7 @@ type settings struct {
 	// Worked out by Check.
 	tagsApart, eventClock bool
 	havingIsPerTag        bool // having names a figure without a tag before it
+	hasHaving             bool
 }
 
 var units = map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour}
@@ -145,6 +146,7 @@ func (s *settings) checkResults(given *config.Given) error {
 		given.Unused("without clock event", "lateness")
 	}
 	given.Unused("without metric_name", "metric_description", "metric_ttl")
+	s.hasHaving = given.Has("having")
 	figures := s.figureNames()
 	s.havingIsPerTag = slices.ContainsFunc(nameInExpression.FindAllString(given.Value("having"), -1), func(name string) bool {
 		return slices.Contains(figures, name)

@@ -103,3 +103,8 @@ func (s *sampler) release(e *keyed.Entry[request], why operator.Reason, out oper
 	e.Data, e.Value.held = e.Data[:0], 0
 	s.requests.Shrink(e)
 }
+
+// Remembers is true while a failed request that was given up may have more lines to come.
+func (s *sampler) Remembers(now operator.Now) bool {
+	return s.interval > 1 && now.Monotonic < s.suspectUntil
+}
