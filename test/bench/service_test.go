@@ -35,6 +35,9 @@ type service struct {
 func newService(t testing.TB) *service {
 	s := &service{Pipeline: New(t), t: t, metricsPort: FreePort(t)}
 	s.Flags = nil
+	// Under a steady load jemalloc reuses its pages. Between turns it would give them back, and that would cost most without a filter.
+	const keepPages = "dirty_decay_ms:-1"
+	s.Env["MALLOC_CONF"], s.Env["JE_MALLOC_CONF"] = keepPages, keepPages
 	s.inputs = item("forward", "listen 127.0.0.1; port ${PORT}; buffer_max_size 64M")
 	s.outputs = item("null", "match *")
 	return s
