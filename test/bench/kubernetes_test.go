@@ -30,7 +30,7 @@ func containerLogs(b *testing.B, rounds int) *logFiles {
 func BenchmarkKubernetes(b *testing.B) {
 	const tail = `multiline.parser cri; tag app.<file>; tag_regex (?<file>[^/]+)$`
 	const ahead, behind, counting = "tail sampling ahead of kubernetes", "tail sampling behind kubernetes", "percentiles by pod"
-	files := containerLogs(b, 30)
+	files := containerLogs(b, 12)
 	// Every pod is in the cache, and the filter is told that it runs in none, so it has nothing to ask of kube_url.
 	kubernetes := use{plugin: "kubernetes", options: fmt.Sprintf("kube_tag_prefix app.; merge_log on; keep_log off; kube_meta_preload_cache_dir %[1]s; "+
 		"kube_url http://127.0.0.1:%[2]d; kube_namespace_file %[1]s/none; kube_token_file %[1]s/none", files.folder, FreePort(b))}
