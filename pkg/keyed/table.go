@@ -63,7 +63,11 @@ type Table[T any] struct {
 	tracking[T]
 }
 
-const fewestBuckets = 16
+const (
+	fewestBuckets = 16
+	// Up to this many buckets, which take 64 KB, most are left empty, so that a search seldom meets another entry.
+	sparseBuckets = 8192
+)
 
 // NewTable returns an empty table that charges what it holds to budget.
 func NewTable[T any](budget *Budget) *Table[T] {
@@ -98,8 +102,8 @@ func (t *Table[T]) Find(key []byte) *Entry[T] {
 
 // Insert adds an entry with a zero Value for a key that the table does not have.
 func (t *Table[T]) Insert(key []byte, now time.Duration) *Entry[T] {
-	if t.length == len(t.buckets) {
-		t.rehash(2 * t.length)
+	if t.length == len(t.buckets) || len(t.buckets) < sparseBuckets && t.length > len(t.buckets)/4 {
+		t.rehash(2 * len(t.buckets))
 	}
 	e := t.spare
 	if e == nil {

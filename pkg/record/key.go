@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"encoding/binary"
 	"strconv"
 )
@@ -50,12 +51,40 @@ func (v Value) TextOr(scratch *[]byte) []byte {
 // AppendKey appends the value as one part of a key. Each part ends with its
 // length and class, so different lists of values never give the same key.
 func (v Value) AppendKey(key []byte) []byte {
+	start := len(key)
+	return endKeyPart(v.AppendText(key), start, v.keyClass())
+}
+
+func (v Value) keyClass() Kind {
 	class := v.Kind()
 	if class == Bool || class == Integer || class == Float {
-		class = Text
+		return Text
 	}
-	start := len(key)
-	return endKeyPart(v.AppendText(key), start, class)
+	return class
+}
+
+// SameKey reports whether AppendKey gives the same for both values. It stops at their first difference.
+func (v Value) SameKey(other Value, scratch *[]byte) bool {
+	switch {
+	case bytes.Equal(v, other):
+		return true
+	case v.keyClass() != other.keyClass():
+		return false
+	case !v.IsContainer():
+		*scratch = v.AppendText((*scratch)[:0])
+		size := len(*scratch)
+		*scratch = other.AppendText(*scratch)
+		return bytes.Equal((*scratch)[:size], (*scratch)[size:])
+	}
+	theirs := other.contents(v.Kind())
+	for item := range Values(v.contents(v.Kind())) {
+		var counterpart Value
+		counterpart, theirs = Cut(theirs)
+		if counterpart == nil || !item.SameKey(counterpart, scratch) {
+			return false
+		}
+	}
+	return len(theirs) == 0
 }
 
 // AppendTagKey appends a tag as one part of a key.

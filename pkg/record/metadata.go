@@ -1,11 +1,15 @@
 package record
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // surroundings is the maps beside a record's body, as Fluent Bit's opentelemetry input lays them out.
 // Any of them may be nil.
 type surroundings struct {
 	metadata, otlp, attributes Value
+	own                        [len(otlpFields)]Value
 	group, scope, resource     Value // the group marker's body, and the attributes of these two in it
 	hasMetadata, hasGroup      bool  // whether the lines above have been filled
 }
@@ -20,10 +24,23 @@ func (r *Record) readMetadata() *surroundings {
 	if !around.hasMetadata {
 		_, around.metadata = r.Stamp()
 		around.otlp = around.metadata.member("otlp")
-		around.attributes = around.otlp.member("attributes")
+		around.readOTLP()
 		around.hasMetadata = true
 	}
 	return around
+}
+
+// readOTLP finds the attributes and OTLP's own fields in one pass.
+func (around *surroundings) readOTLP() {
+	around.attributes, around.own = nil, [len(otlpFields)]Value{}
+	for key, value := range around.otlp.Pairs() {
+		name, _ := key.Text()
+		if string(name) == "attributes" {
+			around.attributes = value
+		} else if i := slices.Index(otlpFields[:], View(name)); i >= 0 {
+			around.own[i] = value
+		}
+	}
 }
 
 func (r *Record) readGroup() *surroundings {
@@ -40,17 +57,18 @@ func (r *Record) readGroup() *surroundings {
 	return around
 }
 
-// isOTLPField reports whether OTLP's own field of this name goes before an attribute.
-func isOTLPField(name string) bool {
-	return name == "trace_id" || name == "span_id" || name == "severity_text" || name == "severity_number"
-}
+// otlpFields is OTLP's own fields that go before an attribute of the same name.
+var otlpFields = [...]string{"trace_id", "span_id", "severity_text", "severity_number"}
 
 // inMetadata looks for a field that the body lacks, from the nearest place to the farthest.
 func (r *Record) inMetadata(path Path) Value {
 	around := r.readMetadata()
 	var value Value
-	if isOTLPField(path[0].Key) {
-		value = r.inFirstOf(path, around.otlp, around.attributes, around.metadata)
+	if i := slices.Index(otlpFields[:], path[0].Key); i >= 0 {
+		value = r.inFirstOf(path[1:], around.own[i])
+		if value == nil {
+			value = r.inFirstOf(path, around.attributes, around.metadata)
+		}
 	} else {
 		value = r.inFirstOf(path, around.attributes, around.metadata, around.otlp)
 	}

@@ -69,7 +69,7 @@ func (s *search) longestStart(from Value, key string, longest int, dotted bool) 
 	for ; items > 0; items -= 2 {
 		valueAt := skipValue(from, at)
 		name, isText := from[at:valueAt].Text()
-		at = skipValue(from, valueAt)
+		at = from.endOfItem(valueAt, items == 2)
 		n := len(name)
 		if n > longest || n < length || !isText || n < len(key) && (!dotted || key[n] != '.') || string(name) != key[:n] {
 			continue

@@ -42,6 +42,8 @@ func head(b []byte, at int) (next, items int) {
 		items = 2 * int(lead&0x0f)
 	case lead <= 0x9f:
 		items = int(lead & 0x0f)
+	case lead == 0xdf && at+5 <= len(b): // as Fluent Bit writes most maps
+		return at + 5, 2 * int(binary.BigEndian.Uint32(b[at+1:]))
 	case lead == 0xc1:
 		return -1, -1
 	default:
@@ -104,6 +106,10 @@ func skip(b []byte, at int) (end, containers int) {
 		}
 		if lead == 0xd9 && at+1 < len(b) {
 			at += 2 + int(b[at+1])
+			continue
+		}
+		if size := fixedSize[lead]; size != 0 {
+			at += int(size)
 			continue
 		}
 		next, items := head(b, at)

@@ -100,20 +100,45 @@ func (v Value) contents(kind Kind) []byte {
 }
 
 // Items yields the items of an array, and nothing for any other value.
-func (v Value) Items() iter.Seq[Value] { return Values(v.contents(Array)) }
-
-// Pairs yields the keys and values of a map, and nothing for any other value.
-func (v Value) Pairs() iter.Seq2[Value, Value] {
-	return func(yield func(key, value Value) bool) {
-		for rest := v.contents(Map); len(rest) > 0; {
-			var key, value Value
-			key, rest = Cut(rest)
-			value, rest = Cut(rest)
-			if !yield(key, value) {
+func (v Value) Items() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if v.Kind() != Array {
+			return
+		}
+		at, items := head(v, 0)
+		for ; items > 0; items-- {
+			start := at
+			at = v.endOfItem(at, items == 1)
+			if !yield(v[start:at]) {
 				return
 			}
 		}
 	}
+}
+
+// Pairs yields the keys and values of a map, and nothing for any other value.
+func (v Value) Pairs() iter.Seq2[Value, Value] {
+	return func(yield func(key, value Value) bool) {
+		if v.Kind() != Map {
+			return
+		}
+		at, items := head(v, 0)
+		for ; items > 0; items -= 2 {
+			keyAt, valueAt := at, skipValue(v, at)
+			at = v.endOfItem(valueAt, items == 2)
+			if !yield(v[keyAt:valueAt], v[valueAt:at]) {
+				return
+			}
+		}
+	}
+}
+
+// endOfItem returns where a container's item ends. The last, which is often most of it, need not be read for that.
+func (v Value) endOfItem(at int, isLast bool) int {
+	if isLast {
+		return len(v)
+	}
+	return skipValue(v, at)
 }
 
 // Is reports whether the value is text equal to name.

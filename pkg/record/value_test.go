@@ -95,6 +95,21 @@ func TestKeys(t *testing.T) {
 			rowOf[string(key)] = row
 		}
 	}
+	// In a list, values are compared one by one.
+	inList := func(values string) record.Value {
+		count := len(slices.Collect(record.Values([]byte(values))))
+		return append([]byte{0x90 + byte(count)}, values...)
+	}
+	var scratch []byte
+	for row, spellings := range rows {
+		for otherRow, others := range rows {
+			for _, other := range others {
+				if same := inList(spellings[0]).SameKey(inList(other), &scratch); same != (row == otherRow) {
+					t.Errorf("SameKey of %q and %q is %v", spellings[0], other, same)
+				}
+			}
+		}
+	}
 }
 
 func TestPaths(t *testing.T) {

@@ -45,6 +45,9 @@ func measureFeatures(b *testing.B, f form, s shape, batch int, closely bool) cos
 		// Under processors, condition is Fluent Bit's own key.
 		return f == asProcessor && u.has("condition") || f == asOutput && u.has("metric_name")
 	})
+	if f == asFilter || f == asProcessor {
+		all = append(all, stockFilter)
+	}
 	starts, turns, rounds := 1, 3, 5
 	if closely {
 		starts, turns, rounds = 3, 4, 8
@@ -69,7 +72,7 @@ func printRatios(settings []string, measured map[string]costs) {
 	for _, setting := range settings {
 		fmt.Printf(" %.0f |", measured[setting].median(noFilter))
 	}
-	for _, u := range chosen(uses) {
+	for _, u := range append(chosen(uses), stockFilter) {
 		fmt.Printf("\n| %s |", u.name)
 		for _, setting := range settings {
 			if measured[setting][u.name] == nil {

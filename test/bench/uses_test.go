@@ -59,6 +59,9 @@ var uses = []use{
 	{"window: alert with a cooldown", "count_window", byClient + "within 1h; cooldown 1h", 1, 0.01},
 }
 
+// stockFilter shows what any filter costs in a form. Under processors, that is mostly Fluent Bit's own counting.
+var stockFilter = use{"Fluent Bit's grep, which passes all", "grep", "exclude absent x", 1, 0}
+
 var usesFlag = flag.String("uses", "", "a regular expression for the uses that Features, Command and Alone measure")
 
 // chosen returns those of the uses that -uses names.

@@ -37,7 +37,7 @@ func (s *sampler) holdBack(now operator.Now, r *record.Record, id []byte, kept b
 		return s.pass(r, weight, operator.PassedByLimit, out)
 	}
 	s.upstream.observe(id, weight, s.interval)
-	s.requests.Hold(e, &r.Entry, s.markOf(r))
+	s.requests.Hold(e, &r.Entry, s.mark)
 	q.held++
 	if q.held >= s.maxRecords {
 		out.Warn("max_records is reached; a request's held records pass undecided")

@@ -26,6 +26,7 @@ type sampler struct {
 
 	key, tag, text, stamped []byte
 	badWeight               *record.Error
+	mark                    int64 // of the current record: unweighed, or 0
 }
 
 func (s *settings) Build(env operator.Env) operator.Operator {
@@ -57,7 +58,7 @@ func (s *sampler) Process(now operator.Now, r *record.Record, out operator.Emitt
 }
 
 func (s *sampler) decide(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
-	weight := r.Weight(s.rateKey, s.badWeight)
+	weight := s.readWeight(r)
 	kept := s.keep != nil && s.keep(r)
 	id := s.requestID(r)
 	if id == nil && s.hashKey != nil {
@@ -85,7 +86,7 @@ func (s *sampler) decide(now operator.Now, r *record.Record, out operator.Emitte
 func (s *sampler) pass(r *record.Record, weight float64, why operator.Reason, out operator.Emitter) operator.Fate {
 	out.Count(why, 1)
 	if s.rateKey != nil || s.retags() {
-		out.Replace(s.tagFor(r.Tag), s.stamp(&r.Entry, s.markOf(r), weight))
+		out.Replace(s.tagFor(r.Tag), s.stamp(&r.Entry, s.mark, weight))
 	}
 	return operator.Passed
 }
@@ -93,11 +94,14 @@ func (s *sampler) pass(r *record.Record, weight float64, why operator.Reason, ou
 // unweighed stands in place of the event time of a held record that lacks rate_key, which then need not be read again.
 const unweighed = -1
 
-func (s *sampler) markOf(r *record.Record) int64 {
+// readWeight also sets s.mark. To find that a field is missing takes a search of all the metadata, so it is done once.
+func (s *sampler) readWeight(r *record.Record) float64 {
+	s.mark = 0
 	if s.rateKey != nil && r.Lacks(s.rateKey) && r.Get(s.rateKey) == nil {
-		return unweighed
+		s.mark = unweighed
+		return 1
 	}
-	return 0
+	return r.Weight(s.rateKey, s.badWeight)
 }
 
 func (s *sampler) weightOf(held *keyed.Held) float64 {

@@ -50,7 +50,7 @@ func (s *sampler) holdSpare(now operator.Now, r *record.Record, value spare, e *
 		s.spares.Touch(e, now.Monotonic)
 	}
 	e.Data, e.Value = e.Data[:0], value
-	s.spares.Hold(e, &r.Entry, s.markOf(r))
+	s.spares.Hold(e, &r.Entry, s.mark)
 }
 
 func (s *sampler) passSpare(e *keyed.Entry[spare], why operator.Reason, out operator.Emitter) {

@@ -1,7 +1,6 @@
 package transaction
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -133,12 +132,9 @@ func (f *flatRecord) merge(dst []byte, values []record.Value, how strategy) []by
 
 // agree compares values as keys, so 7 and "7" agree.
 func (f *flatRecord) agree(values []record.Value) bool {
+	f.left = record.Reuse(f.left)
 	for _, value := range values[1:] {
-		if bytes.Equal(value, values[0]) {
-			continue
-		}
-		f.left, f.right = values[0].AppendKey(record.Reuse(f.left)), value.AppendKey(record.Reuse(f.right))
-		if !bytes.Equal(f.left, f.right) {
+		if !value.SameKey(values[0], &f.left) {
 			return false
 		}
 	}
