@@ -41,7 +41,7 @@ func BenchmarkKubernetes(b *testing.B) {
 	// tail reads the files in turn, so a request's next line may come a whole round of them later.
 	sampler := use{plugin: "sampling", options: `interval 10; hash_key log.trace_id; keep log.level == "error" || log.status >= 500; hold 200ms; rate_key rate`}
 	counter := use{plugin: "numeric_counter", options: "count_key ms; group_by kubernetes.pod_name; quantiles 0.5 0.99; aggregate all"}
-	measured := race(b, 1, 5, func() []entrant {
+	measured := race(b, 1, 3, func() []entrant {
 		return []entrant{
 			files.enterTail(b, noFilter, tail, 1, kubernetes),
 			files.enterTail(b, ahead, tail, 0.118, sampler, kubernetes),

@@ -118,7 +118,7 @@ func TestWeirAndLuaDoTheSameJobs(t *testing.T) {
 var chartFile = flag.String("chart", "", "an SVG file for the chart of BenchmarkLua")
 
 func BenchmarkLua(b *testing.B) {
-	measured := raceLua(b, 3, 5, accessLoad(1000, 0, 15))
+	measured := raceLua(b, 3, 4, accessLoad(1000, 0, 10))
 	if *chartFile != "" {
 		Must(b, os.WriteFile(*chartFile, []byte(measured.chart()), 0o644))
 	}
