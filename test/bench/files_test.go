@@ -105,7 +105,7 @@ func (u use) enterCommand(b *testing.B, file *logFiles) entrant {
 			command.Stdout = &lines
 		}
 		err := command.Run()
-		// The end of a file passes what a hold has not decided, and every key's first alert weighs more in a short file.
+		// The end of a file passes what a hold has not decided, and a key's first window or alert weighs more in a short file.
 		if got := float64(lines) / float64(file.records); !checked && !u.has("hold") && math.Abs(got-u.kept-u.made) > 0.11 {
 			b.Errorf("%s gave %.3f records for each, want %.3f", u.name, got, u.kept+u.made)
 		}

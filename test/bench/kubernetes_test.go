@@ -34,7 +34,7 @@ func BenchmarkKubernetes(b *testing.B) {
 	// Every pod is in the cache, and the filter is told that it runs in none, so it has nothing to ask of kube_url.
 	kubernetes := use{plugin: "kubernetes", options: fmt.Sprintf("kube_tag_prefix app.; merge_log on; keep_log off; kube_meta_preload_cache_dir %[1]s; "+
 		"kube_url http://127.0.0.1:%[2]d; kube_namespace_file %[1]s/none; kube_token_file %[1]s/none", files.folder, FreePort(b))}
-	// A record that the cache has not enriched would be cheaper, so the first turn of this one must find none.
+	// A record that the cache has not enriched would be cheaper, so all must pass this test first.
 	enriched := use{plugin: "grep", options: "regex $kubernetes['labels']['team'] checkout"}
 	takeTurns([]entrant{files.enterTail(b, "enriched records", tail, 1, kubernetes, enriched)})
 

@@ -2,9 +2,7 @@ package bench
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -65,13 +63,7 @@ func BenchmarkMetrics(b *testing.B) {
 
 // completeSeries returns how many series of the page have counted all their records.
 func completeSeries(port, records int) (complete int) {
-	response, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d/metrics", port))
-	if err != nil {
-		return 0
-	}
-	defer response.Body.Close()
-	page, _ := io.ReadAll(response.Body) // a part of it has too few
-	for line := range strings.Lines(string(page)) {
+	for line := range strings.Lines(string(page(port, "/metrics"))) {
 		isCount := !strings.Contains(line, "_bucket{") && !strings.Contains(line, "_sum{")
 		if isCount && strings.HasSuffix(line, fmt.Sprintf("} %d\n", records)) {
 			complete++

@@ -3,6 +3,7 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"net/http"
 	"regexp"
@@ -79,19 +80,25 @@ func (s *service) launch() *service {
 	return s
 }
 
-// taken returns how many records the first null output had taken, at most a second ago.
-func (s *service) taken() int {
-	response, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d/api/v1/metrics", s.metricsPort))
+// page returns what a loopback port serves, or as much of it as came.
+func page(port int, path string) []byte {
+	response, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d%s", port, path))
 	if err != nil {
-		return 0
+		return nil
 	}
 	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	return text
+}
+
+// taken returns how many records the first null output had taken, at most a second ago.
+func (s *service) taken() int {
 	var metrics struct {
 		Output map[string]struct {
 			Records int `json:"proc_records"`
 		}
 	}
-	_ = json.NewDecoder(response.Body).Decode(&metrics) // there are none in the first second
+	_ = json.Unmarshal(page(s.metricsPort, "/api/v1/metrics"), &metrics) // there are none in the first second
 	return metrics.Output["null.0"].Records
 }
 
@@ -110,12 +117,16 @@ func (s *service) awaitShare(name string, share float64, records int) {
 	})
 }
 
-var complaint = regexp.MustCompile(`(?m)^.*\[( warn|error)\] \[(filter|output|processor):(numeric_counter|sampling|transaction|count_window).*$`)
+var (
+	complaint = regexp.MustCompile(`(?m)^.*\[( warn|error)\] \[(filter|output|processor):(numeric_counter|sampling|transaction|count_window).*$`)
+	misfit    = regexp.MustCompile(`(?m)^weir_missing_key_records_total\{.*\} [1-9].*$`)
+)
 
-// end fails if a plugin has complained, for example of a field that no record had, or of a limit.
+// end fails if a plugin has reached a limit, or has not found its fields.
 func (s *service) end(name string) {
+	statistics := page(s.metricsPort, "/api/v2/metrics/prometheus")
 	s.Kill()
-	if line := complaint.FindString(s.Log()); line != "" {
+	if line := complaint.FindString(s.Log()) + string(misfit.Find(statistics)); line != "" {
 		s.t.Errorf("%s: %s", name, line)
 	}
 }
