@@ -50,7 +50,7 @@ var uses = []use{
 	{"sampling: hold", "sampling", tailSampling + "rate_key rate", 0, 0.118},
 	{"sampling: deduplicate with pattern()", "sampling", "field1 kind pattern(log.message); sample_unit kind; interval 1; max_rate_per_min 1; rate_key repeats", 0, 0},
 	plainTransaction,
-	{"transaction: combined", "transaction", byRequest + "combined_output true; merge1 message join", 0, 0.2},
+	{"transaction: combined", "transaction", byRequest + "combined_output true", 0, 0.2},
 	{"transaction: own tag and common fields", "transaction", byRequest + "tag requests; common_fields kubernetes.pod_name log.client", 0, 0.2},
 	{"transaction: having", "transaction", byRequest + `having any(recs, .log.message startsWith "upstream")`, 0, 0.004},
 	plainWindow,
