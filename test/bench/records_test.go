@@ -103,8 +103,9 @@ func (e event) ownAsText() object {
 
 const (
 	podLabels      = `{"app":"shop","pod-template-hash":"7d9c6b5f4","app.kubernetes.io/version":"1.14.2","team":"checkout"}`
-	podAnnotations = `{"prometheus.io/scrape":"true","prometheus.io/port":"9090"}`
-	podNode        = `"ip-10-0-3-17.eu-west-1.compute.internal"`
+	podAnnotations = `{"prometheus.io/scrape":"true","prometheus.io/port":"9090","kubectl.kubernetes.io/restartedAt":"2026-02-27T09:14:02Z",` +
+		`"checksum/config":"5d41402abc4b2a76b9719d911017c5925d41402abc4b2a76b9719d911017c592"}`
+	podNode = `"ip-10-0-3-17.eu-west-1.compute.internal"`
 )
 
 // onKubernetes is the record that the kubernetes filter makes of a line, without the line.
