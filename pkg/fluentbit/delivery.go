@@ -26,16 +26,18 @@ type delivery struct {
 	courier   courier[abi.Input]
 	publisher *publisher // nil without a metric
 	// watching is true if an input can be paused, which the host does without telling anyone.
-	watching   bool
-	keepsState bool // the service or the instance has a place on disk
-	met        bool // the pipeline has started, and its emitters have been found
-	stop       stopState
-	stopping   atomic.Bool // a processor reads it on its input's thread
+	watching bool
+	// watchingThread is true if such an input is threaded.
+	watchingThread bool
+	keepsState     bool // the service or the instance has a place on disk
+	met            bool // the pipeline has started, and its emitters have been found
+	stop           stopState
+	stopping       atomic.Bool // a processor reads it on its input's thread
 }
 
 const (
 	// pausedTick is how often a paused input is looked at, and failedTick how soon a failed append is tried again.
-	pausedTick = 20 * time.Millisecond
+	pausedTick = 10 * time.Millisecond
 	failedTick = 250 * time.Millisecond
 )
 
@@ -87,6 +89,7 @@ func (d *delivery) addFeeder(in abi.Input) *feeder[abi.Input] {
 	f.PrefersBatches = to.ownTags && !routed && !d.keepsState
 	d.courier.feeders = append(d.courier.feeders, f)
 	d.watching = d.watching || in.CanPause()
+	d.watchingThread = d.watchingThread || in.CanPause() && in.Threaded()
 	return f
 }
 
@@ -165,6 +168,10 @@ func (d *delivery) Tick() {
 	d.beginRound(now)
 	d.notePauses()
 	wait, err := d.runner.Tick(d.courier.send)
+	if d.watchingThread {
+		// A threaded input reads on until it is paused, which takes an append. The host would look at its queue much later.
+		d.site.Engine.DrainThreadedInputs()
+	}
 	paused := d.notePauses()
 	switch {
 	case paused:

@@ -53,8 +53,10 @@ func (d *delivery) Stop() {
 
 // continueStop delivers or saves what has come since the last call, and has the engine send it on.
 func (d *delivery) continueStop() {
-	if d.site.Filter.IsProcessor() && d.site.Owner.Threaded() && d.site.Owner.Paused() {
-		d.site.Engine.DrainPaused(d.site.Owner) // the host would drop its queue, which may have results in it
+	for _, f := range d.courier.feeders {
+		if f.input.Threaded() && f.input.Paused() {
+			d.site.Engine.DrainPaused(f.input) // the host would drop its queue, which may have the rest of open groups, or results
+		}
 	}
 	d.beginRound(time.Now())
 	if d.stop.unfinished && waitOutCheck(lateTickMargin) {

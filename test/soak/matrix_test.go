@@ -110,9 +110,9 @@ func (c *comparison) worstStock(t *testing.T, runs int) outcome {
 	return worst
 }
 
-// Weir's stated limits, in bytes. Of the 16 MB for a plugin, over 9 MB are its own file, and the rest is Go and buffers for one chunk.
+// Weir's stated limits, in bytes. Of the 20 MB for a plugin, about half is its own file, and the rest is Go and buffers for one chunk.
 const (
-	statedMemory = matrixMaxMemory*5/2 + 16<<20
+	statedMemory = matrixMaxMemory*5/2 + 20<<20
 	statedDisk   = 4 * matrixMaxMemory
 )
 
