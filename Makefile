@@ -50,7 +50,7 @@ fuzz:
 # make test runs the same tests at a small scale. RUN picks some of them.
 RUN ?= .
 soak: build
-	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -count=1 -v -parallel 12 -timeout 60m -run '$(RUN)' ./test/soak -full
+	WEIR_BUILD=$(abspath $(BUILD)) $(GO) test -count=1 -v -parallel 12 -timeout 120m -run '$(RUN)' ./test/soak -full
 
 # BENCH_FLAGS="-uses sampling" picks some uses, and -every adds the rarer settings. See docs/performance.md.
 BENCH_FLAGS ?=

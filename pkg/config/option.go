@@ -36,8 +36,8 @@ type Option struct {
 	LastName string // another name for the last of them
 }
 
-// MaxNumbered is the highest number of a numbered option.
-const MaxNumbered = 100
+// maxNumbered is the highest number of a numbered option.
+const maxNumbered = 100
 
 // Value parses an option's text into its variable.
 type Value struct {
@@ -63,7 +63,7 @@ func (o *Option) Names() []string {
 	if !o.Numbered || o.BareName {
 		names = append(names, o.Name)
 	}
-	for n := 1; o.Numbered && n <= MaxNumbered; n++ {
+	for n := 1; o.Numbered && n <= maxNumbered; n++ {
 		names = append(names, o.Name+strconv.Itoa(n))
 	}
 	if o.LastName != "" {

@@ -90,7 +90,7 @@ func find(options []Option, name string) (*Option, string) {
 		if ok && suffix == "" && (!option.Numbered || option.BareName) {
 			return option, name
 		}
-		if n, err := strconv.Atoi(suffix); ok && option.Numbered && err == nil && n >= 1 && n <= MaxNumbered {
+		if n, err := strconv.Atoi(suffix); ok && option.Numbered && err == nil && n >= 1 && n <= maxNumbered {
 			return option, option.NameOf(n)
 		}
 	}
@@ -153,7 +153,7 @@ func shapeOf(option *Option, items []string) string {
 func (g *Given) namesOf(option *Option) (names []string, err error) {
 	last := 1
 	if option.Numbered {
-		last = MaxNumbered
+		last = maxNumbered
 	}
 	for n := 1; n <= last; n++ {
 		if name := option.NameOf(n); g.Has(name) {

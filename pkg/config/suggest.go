@@ -43,7 +43,7 @@ func suggest(options []Option, name string) string {
 	for i := range options {
 		option := &options[i]
 		if option.Numbered && stem == option.Name {
-			return fmt.Sprintf("number it from %s to %s", option.NameOf(1), option.NameOf(MaxNumbered))
+			return fmt.Sprintf("number it from %s to %s", option.NameOf(1), option.NameOf(maxNumbered))
 		}
 		if slices.Contains(option.Aliases, name) {
 			return "here it is called " + option.NameOf(1)

@@ -34,7 +34,7 @@ type publisher struct {
 // flushMargin lets the host's flush come first, when both timers are due.
 const flushMargin = 20 * time.Millisecond
 
-var errOutputBehind = errors.New("an output has not taken the earlier values, which fill emitter_mem_buf_limit; counting goes on")
+var errOutputBehind = errors.New("an output has not taken the earlier values, which fill emitter_mem_buf_limit; counting continues")
 
 // isAtLeast compares the major and minor parts of a version that the host has reported.
 func isAtLeast(version string, major, minor int) bool {

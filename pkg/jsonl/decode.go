@@ -21,8 +21,8 @@ import (
 // Lenient makes jsontext take what logs contain and Fluent Bit accepts.
 var Lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-// ErrNotJSON is wrapped by the error for a line that is not one whole JSON value.
-var ErrNotJSON = errors.New("not JSON")
+// errNotJSON is wrapped by the error for a line that is not one whole JSON value.
+var errNotJSON = errors.New("not JSON")
 
 // Decoder turns lines of JSON into msgpack. The zero value is ready.
 type Decoder struct {
@@ -42,7 +42,7 @@ func (d *Decoder) AppendValue(dst, line []byte) ([]byte, error) {
 		return dst, SyntaxError(err)
 	}
 	if len(bytes.TrimLeft(line[d.tokens.InputOffset():], " \t\r\n")) > 0 {
-		return dst, fmt.Errorf("%w: there is more text after the value", ErrNotJSON)
+		return dst, fmt.Errorf("%w: there is more text after the value", errNotJSON)
 	}
 	return d.packed, nil
 }
@@ -52,9 +52,9 @@ func SyntaxError(err error) error {
 	var syntax *jsontext.SyntacticError
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%w: the value is cut short", ErrNotJSON)
+		return fmt.Errorf("%w: the value is cut short", errNotJSON)
 	case errors.As(err, &syntax):
-		return fmt.Errorf("%w: %w", ErrNotJSON, syntax.Err)
+		return fmt.Errorf("%w: %w", errNotJSON, syntax.Err)
 	}
 	return err
 }

@@ -83,7 +83,8 @@ func (f *Footprint) Add(member, result *record.Entry) {
 }
 
 func intSize(i int64) int {
-	switch i = max(i, -i); {
+	i = max(i, -i)
+	switch {
 	case i <= 32:
 		return 1
 	case i <= math.MaxInt16:

@@ -182,13 +182,6 @@ func (r *Runner) Totals() metrics.Totals {
 	return totals
 }
 
-// QueuedBytes returns the size of the results that wait for delivery.
-func (r *Runner) QueuedBytes() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.outbox.bytes
-}
-
 // Close saves what it can, logs what is lost, and frees the instance's files.
 func (r *Runner) Close() {
 	saved := r.saver != nil && r.closeSaver()

@@ -40,7 +40,7 @@ const (
 // New returns an empty pipeline, or skips the test if there is no Fluent Bit.
 func New(t testing.TB) *Pipeline {
 	t.Helper()
-	p := &Pipeline{t: t, Binary: Binary(t), Flags: LoadFlags(t), Dir: t.TempDir(), Port: FreePort(t), Env: map[string]string{}}
+	p := &Pipeline{t: t, Binary: Binary(t), Flags: loadFlags(t), Dir: t.TempDir(), Port: FreePort(t), Env: map[string]string{}}
 	Must(t, os.Mkdir(p.Path("out"), 0o755))
 	return p
 }

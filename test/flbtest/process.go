@@ -75,8 +75,8 @@ func Objects(t testing.TB) (paths []string) {
 	return paths
 }
 
-// LoadFlags returns the flags that load Objects.
-func LoadFlags(t testing.TB) (flags []string) {
+// loadFlags returns the flags that load Objects.
+func loadFlags(t testing.TB) (flags []string) {
 	for _, path := range Objects(t) {
 		flags = append(flags, "-e", path)
 	}

@@ -142,6 +142,12 @@ func (in *Instance) deliver() {
 	}
 }
 
+// QueuedBytes returns the size of the results that wait for delivery.
+func (in *Instance) QueuedBytes() int {
+	bytes, _ := in.Backlog()
+	return bytes
+}
+
 func balances(t metrics.Totals) bool {
 	return t.Held >= 0 && t.In+t.Restored == t.Passed+t.Absorbed+t.Dropped+t.Held
 }

@@ -47,8 +47,8 @@ func buildInfo(config *C.weir_config) string {
 // StoragePath returns the service's storage.path, or "".
 func (e *Engine) StoragePath() string { return C.GoString(e.storage.path) }
 
-// Stopping reports whether a stop or a reload has begun.
-func (e *Engine) Stopping() bool { return e.state.is_shutting_down != 0 }
+// stopping reports whether a stop or a reload has begun.
+func (e *Engine) stopping() bool { return e.state.is_shutting_down != 0 }
 
 // ExtendGrace adds a second to the grace period, unless that has no end.
 func (e *Engine) ExtendGrace() {
