@@ -15,19 +15,26 @@ func TestOutputOutage(t *testing.T) {
 	lanes(t, 1, func(t *testing.T, _ int) balance {
 		l := newLedger()
 		collector := NewCollector(t, l.take)
-		p := New(t).Classic(Service+QuickRetries, ForwardInput, chain("300ms", "", scale("emitter_mem_buf_limit 100K", "")), collector.Output())
+		p := New(t)
+		if strings.HasPrefix(p.Version(), "3.") {
+			t.Skip("SKIPPED: the forward input of Fluent Bit 3.2 cannot pause the connections that it has")
+		}
+		p.Classic(Service+QuickRetries, ForwardInput+"mem_buf_limit "+scale("3M", "10M"), chain("300ms", ""), collector.Output())
 		flb := p.Start()
 		stopFeeding := l.feed(p.Port, time.Millisecond)
 		time.Sleep(time.Second)
 		collector.Down.Store(true)
 		outage, before := time.After(scale(4*time.Second, 30*time.Second)), flb.Status("VmRSS")
-		flb.AwaitLog("the inputs that feed this filter pause", 1)
+		<-outage
+		Eventually(t, "the input is paused", func() bool {
+			log := flb.Log()
+			return strings.LastIndex(log, "pausing forward.0") > strings.LastIndex(log, "resume forward.0")
+		})
 		time.Sleep(100 * time.Millisecond)
 		acked := l.balance().acked
-		<-outage
-		// Pausing the forward input of 3.2 does not stop the connections that it has.
-		if grown := l.balance().acked - acked; grown > 0 && !strings.HasPrefix(p.Version(), "3.") {
-			t.Errorf("%d records were taken in while the inputs were paused", grown)
+		time.Sleep(time.Second)
+		if grown := l.balance().acked - acked; grown > 0 {
+			t.Errorf("%d records were taken in while the input was paused", grown)
 		}
 		t.Logf("memory: %d MB before the outage, and %d MB at its peak", before>>10, flb.Status("VmHWM")>>10)
 		collector.Down.Store(false)
