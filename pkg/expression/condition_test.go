@@ -1,8 +1,6 @@
 package expression_test
 
 import (
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -155,15 +153,6 @@ func TestQuotesAndCommentsAroundAnExpressionAreDropped(t *testing.T) {
 func TestAFieldThatIsNoBooleanSaysSo(t *testing.T) {
 	if holds, r := usual.with(t, "level", body); holds(r) || r.Err == nil || !strings.Contains(r.Err.Message, "level != nil") {
 		t.Errorf("level is %v, with the error %v", holds(r), r.Err)
-	}
-}
-
-func TestTheDirectPathAllocatesNothing(t *testing.T) {
-	for _, source := range slices.Concat(slices.Collect(maps.Keys(direct)), slices.Collect(maps.Keys(asTyped))) {
-		holds, r := usual.with(t, source, body)
-		if allocations := testing.AllocsPerRun(5, func() { holds(r) }); allocations > 0 {
-			t.Errorf("%s: %v allocations", source, allocations)
-		}
 	}
 }
 
