@@ -51,8 +51,6 @@ func measureFeatures(b *testing.B, f form, s shape, batch int, closely bool) cos
 	starts, turns, rounds := 1, 3, 5
 	if closely {
 		starts, turns, rounds = 3, 4, 6
-	} else if s.json == nil && batch < 1000 {
-		rounds = 1
 	} else if s.json == nil || f == asCommand {
 		rounds = 2
 	}
