@@ -50,7 +50,8 @@ func (s *stall) measure(b *testing.B, call func()) {
 }
 
 // BenchmarkJournalStall fills the default 64M, and then goes on through one compaction in each iteration.
-// It reports the longest that a chunk or a tick holds up the pipeline, with its writes and beside the syncs.
+// It reports the longest that a chunk or a tick holds up the pipeline, with its writes and beside the syncs,
+// and the longest that the journal alone does.
 func BenchmarkJournalStall(b *testing.B) {
 	const chunkRecords = 200
 	logLine := func(keys int) func(int) string {
@@ -74,7 +75,8 @@ func BenchmarkJournalStall(b *testing.B) {
 			r := s.start(c.instance)
 			next := store.JournalPath(filepath.Join(s.storage, ".weir"), c.definition.Name+"_0", 1) + ".next"
 			sent := 0
-			var worst stall
+			var worst, saving stall
+			defer runner.AroundFrames(func(step func()) { saving.measure(b, step) })()
 			step := func() (compacting bool) {
 				var bodies []string
 				for ; len(bodies) < chunkRecords; sent++ {
@@ -90,7 +92,7 @@ func BenchmarkJournalStall(b *testing.B) {
 			for r.Totals().HeldBytes < 40<<20 {
 				step()
 			}
-			worst = stall{}
+			worst, saving = stall{}, stall{}
 			for b.Loop() {
 				for !step() {
 				}
@@ -101,6 +103,7 @@ func BenchmarkJournalStall(b *testing.B) {
 			}
 			b.ReportMetric(worst.longest.Seconds()*1000, "ms-longest")
 			b.ReportMetric(worst.mostCPU.Seconds()*1000, "ms-most-CPU")
+			b.ReportMetric(saving.longest.Seconds()*1000, "ms-longest-save")
 			b.ReportMetric(0, "ns/op")
 			s.close()
 		})

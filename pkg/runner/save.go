@@ -62,6 +62,9 @@ func (r *Runner) startSaver(lock *store.Lock, name string) {
 // files is the disk, but in tests.
 var files = store.Disk
 
+// commitFrame is all that the journal does on the pipeline's thread. A benchmark times it.
+var commitFrame = (*store.Journal).Commit
+
 func (s *saver) run(interval time.Duration) {
 	defer close(s.done)
 	ticker := time.NewTicker(interval)
@@ -108,7 +111,7 @@ func (r *Runner) write(unconfirmed store.Batch) {
 		if s.budget != r.budget {
 			_ = s.journal.Rewrite() // the operator has been replaced
 		}
-		s.journal.Commit(unconfirmed)
+		commitFrame(s.journal, unconfirmed)
 	})
 	s.budget, s.revision, s.delivered = r.budget, r.revision, false
 	s.bytesIn, s.writtenAt = r.totals.BytesIn, r.lapStart
