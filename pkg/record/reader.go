@@ -40,6 +40,8 @@ type Reader struct {
 	block                []located
 	spans                []span // fields.slots for each entry of block
 	record               Record
+	remembered           [mostRemembered]nestedValue
+	nested               int // how many of them the current record has been compared with
 }
 
 // NewReader returns a Reader that finds the given fields, which may be nil.
@@ -53,6 +55,7 @@ func NewReader(fields *Fields) *Reader {
 // Reset starts on a chunk, which is borrowed until the next Reset.
 func (r *Reader) Reset(tag, chunk []byte) {
 	r.chunk, r.at, r.groupStart, r.groupEnd, r.strayEnd = chunk, 0, 0, 0, false
+	r.forgetNested()
 	clear(r.record.derived[:cap(r.record.derived)])
 	r.record = Record{Entry: Entry{Tag: tag}, chunk: chunk, fields: r.fields, derived: r.record.derived, made: Reuse(r.record.made)}
 }
@@ -129,8 +132,8 @@ func (r *Reader) readEntry(spans []span) {
 	case kindOfLead[r.chunk[body]] != Map:
 		entry.body, entry.malformed = body, ErrNotMap
 	default:
-		entry.body = body
-		entry.end, entry.containers = readMap(r.chunk, body, &r.fields.top, spans)
+		entry.body, r.nested = body, 0
+		entry.end, entry.containers = r.readMap(body, &r.fields.top, spans)
 	}
 	if entry.malformed != nil {
 		entry.end, _ = skip(r.chunk, r.at)
@@ -204,9 +207,10 @@ func isEventTime(v Value) bool {
 	return len(v) == typeAt+9 && v[typeAt] == 0
 }
 
-// readMap is the one pass over a record: it finds the end of the map at b[at], or -1, and the
+// readMap is the one pass over a record: it finds the end of the map at this offset, or -1, and the
 // wanted keys in it. Short keys and plain values, which are nearly all, are handled without a call.
-func readMap(b []byte, at int, wanted *level, spans []span) (end, containers int) {
+func (r *Reader) readMap(at int, wanted *level, spans []span) (end, containers int) {
+	b := r.chunk
 	at, items := head(b, at)
 	containers = 1
 	for ; items > 0; items -= 2 {
@@ -241,10 +245,14 @@ func readMap(b []byte, at int, wanted *level, spans []span) (end, containers int
 			at = valueAt + 2 + int(b[valueAt+1])
 		default:
 			var nested int
-			if key != nil && key.nested != nil && kindOfLead[lead] == Map {
-				at, nested = readMap(b, valueAt, key.nested, spans)
+			var inside *level
+			if key != nil && kindOfLead[lead] == Map {
+				inside = key.nested
+			}
+			if repeated {
+				at, nested = r.walk(valueAt, inside, spans) // what it finds is marked, so it serves no other record
 			} else {
-				at, nested = skip(b, valueAt)
+				at, nested = r.readNested(valueAt, inside, spans)
 			}
 			if at < 0 {
 				return -1, 0
