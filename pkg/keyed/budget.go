@@ -19,6 +19,9 @@ type Budget struct {
 // Exceeded reports whether a group has to be released.
 func (b *Budget) Exceeded() bool { return b.Keys > b.MaxKeys || b.Bytes > b.MaxBytes }
 
+// isPlentiful reports whether a buffer of n bytes leaves half of the memory free.
+func (b *Budget) isPlentiful(n int) bool { return b.Bytes+BufferSize(n) <= b.MaxBytes/2 }
+
 // Buffers come in classes of 16, 24, 32, 48, 64, … bytes, so at most a third of one is unused.
 const (
 	smallestBuffer = 16
@@ -46,17 +49,21 @@ func BufferSize(n int) int {
 func (b *Budget) take(n int) []byte {
 	class, size := classOf(n)
 	b.Bytes += size
-	spare := b.spare[class]
-	if len(spare) == 0 {
-		if b.Bytes+b.spareBytes > b.MaxBytes+b.MaxBytes/spareShare {
-			b.DropSpares() // they are of sizes that the load no longer needs
+	if len(b.spare[class]) == 0 {
+		for b.spareBytes > 0 && b.Bytes+b.spareBytes > b.MaxBytes+b.MaxBytes/spareShare {
+			b.dropSpare()
 		}
 		return make([]byte, 0, size)
 	}
+	return b.takeSpare(class)
+}
+
+func (b *Budget) takeSpare(class int) []byte {
+	spare := b.spare[class]
 	last := len(spare) - 1
 	buffer := spare[last]
 	spare[last], b.spare[class] = nil, spare[:last]
-	b.spareBytes -= size
+	b.spareBytes -= cap(buffer)
 	return buffer
 }
 
@@ -68,6 +75,17 @@ func (b *Budget) give(buffer []byte) {
 		class, _ := classOf(size)
 		b.spare[class], b.spareBytes = append(b.spare[class], buffer[:0]), b.spareBytes+size
 	}
+}
+
+// dropSpare leaves one buffer to the collector, from the class that has the most bytes to spare.
+func (b *Budget) dropSpare() {
+	fullest, most := 0, 0
+	for class, spare := range b.spare {
+		if len(spare) > 0 && len(spare)*cap(spare[0]) > most {
+			fullest, most = class, len(spare)*cap(spare[0])
+		}
+	}
+	b.takeSpare(fullest)
 }
 
 // DropSpares leaves the buffers that are kept for reuse to the collector.

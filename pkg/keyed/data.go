@@ -12,7 +12,17 @@ func (e *Entry[T]) buffer() []byte {
 	return unsafe.Slice((*byte)(start), e.skipped+cap(e.Data))
 }
 
-// Grow makes room to append n bytes to the entry's Data.
+// mostAhead bounds the room that a group is given for the size that is usual, as a multiple of its need.
+const mostAhead = 6
+
+// noteEnd follows the size at which groups end, with a margin for their differences.
+func (t *Table[T]) noteEnd(e *Entry[T]) {
+	if size := len(e.Data); size > 0 {
+		t.usual += (size + size/32 - t.usual) / 8
+	}
+}
+
+// Grow makes room to append n bytes to the entry's Data. While memory is plentiful it makes more, which saves copies.
 func (t *Table[T]) Grow(e *Entry[T], n int) {
 	t.Rewrite(e, len(e.Data))
 	needed := len(e.Data) + n
@@ -22,8 +32,9 @@ func (t *Table[T]) Grow(e *Entry[T], n int) {
 		// What was dropped has paid for moving the rest to the front.
 		e.Data = append(e.buffer()[:0], e.Data...)
 		e.skipped = 0
-	case len(e.Data) > 0 && t.budget.Bytes+5*needed < t.budget.MaxBytes/2:
-		// While memory is plentiful, a group that grows gets room to grow further, which saves copies.
+	case needed <= t.usual && t.usual <= mostAhead*needed && t.budget.isPlentiful(t.usual):
+		t.moveData(e, t.usual) // it is likely to end as the others have, and then needs no copy
+	case len(e.Data) > 0 && t.budget.isPlentiful(3*needed):
 		t.moveData(e, 3*needed)
 	case e.skipped > 0:
 		t.moveData(e, needed+needed/4) // a sliding group needs room to slide in
@@ -48,6 +59,7 @@ func (t *Table[T]) DropFront(e *Entry[T], n int) {
 		t.copied = max(0, t.copied-n)
 	}
 	if n == len(e.Data) {
+		t.noteEnd(e)
 		e.Data = e.buffer()[:0]
 		e.skipped = 0
 	} else {

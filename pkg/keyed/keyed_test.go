@@ -241,7 +241,7 @@ func TestAnImageThatDoesNotFitIsRefused(t *testing.T) {
 
 func TestASteadyLoadAllocatesNothing(t *testing.T) {
 	table, data := keyed.NewTable[int](&keyed.Budget{MaxBytes: 1 << 20}), make([]byte, 300)
-	allocations := testing.AllocsPerRun(10, func() {
+	round := func() {
 		for length := range 50 {
 			e := table.Insert(data[:length], 0)
 			table.Append(e, data)
@@ -250,8 +250,39 @@ func TestASteadyLoadAllocatesNothing(t *testing.T) {
 		for table.Len() > 0 {
 			table.Remove(table.LeastUsed())
 		}
-	})
-	if allocations > 0 {
+	}
+	round() // the table learns the usual size
+	if allocations := testing.AllocsPerRun(10, round); allocations > 0 {
 		t.Errorf("%v allocations a round", allocations)
+	}
+}
+
+func TestGroupsOfTheUsualSizeAreNotMovedUnlessMemoryIsShort(t *testing.T) {
+	budget := &keyed.Budget{MaxKeys: 1000, MaxBytes: 1 << 20}
+	table, data := keyed.NewTable[int](budget), make([]byte, 1000)
+	fill := func(key int) (moves int) {
+		e := table.Insert([]byte{byte(key)}, 0)
+		table.Append(e, data)
+		for range 4 {
+			before := &e.Data[0]
+			table.Append(e, data)
+			if before != &e.Data[0] {
+				moves++
+			}
+		}
+		table.Remove(e)
+		return moves
+	}
+	for key := range 50 {
+		fill(key)
+	}
+	if moves := fill(0); moves > 0 {
+		t.Errorf("a group of the usual size was moved %d times", moves)
+	}
+	table.Append(table.Insert([]byte("large"), 0), make([]byte, budget.MaxBytes/2))
+	e := table.Insert([]byte("small"), 0)
+	table.Append(e, data)
+	if cap(e.Data) != keyed.BufferSize(len(data)) {
+		t.Errorf("%d bytes have a buffer of %d, though half of the memory is in use", len(data), cap(e.Data))
 	}
 }

@@ -60,6 +60,7 @@ type Table[T any] struct {
 	newest   [2]*Entry[T]
 	spare    *Entry[T]
 	spares   int
+	usual    int // the length of Data with which entries have ended of late
 	tracking[T]
 }
 
@@ -142,6 +143,7 @@ func (t *Table[T]) Remove(e *Entry[T]) {
 	}
 	*at = e.chain
 	t.forget(e)
+	t.noteEnd(e)
 	t.unlink(e, byUse)
 	t.unlink(e, byAge)
 	t.length--
