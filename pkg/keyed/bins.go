@@ -120,7 +120,7 @@ func (b *Bins) writeChanges(w *Changes) {
 	for i := range bins {
 		if bin := &bins[i]; whole || bin.changed {
 			out = appendUint(out, int64(bin.Index)-previous)
-			out = appendNumber(out, int64(math.Float64bits(bin.Weight)))
+			out = appendNumbers(out, int64(math.Float64bits(bin.Weight)))
 			previous = int64(bin.Index)
 			bin.changed = false
 		}

@@ -63,11 +63,8 @@ func (w *Changes) Append(out []byte, describe func(*Codec), allowance int) []byt
 // writeNumbers writes the numbers that have been described since there were first of them.
 func (w *Changes) writeNumbers(first int) {
 	numbers := w.image.Numbers[first:]
-	out := appendUint(append(w.out, numbersSet), len(numbers))
-	for _, number := range numbers {
-		out = appendNumber(out, number)
-	}
-	w.out, w.image.Numbers = out, w.image.Numbers[:first]
+	w.out = appendNumbers(appendUint(append(w.out, numbersSet), len(numbers)), numbers...)
+	w.image.Numbers = w.image.Numbers[:first]
 }
 
 // longestList is the most changed entries, or bytes of removals, whose room a table keeps after a burst.

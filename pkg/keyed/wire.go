@@ -3,23 +3,29 @@ package keyed
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 )
 
 func appendUint[I ~int | ~int64](out []byte, i I) []byte { return binary.AppendUvarint(out, uint64(i)) }
 
 func appendBytes(out, data []byte) []byte { return append(appendUint(out, len(data)), data...) }
 
-// appendNumber leaves out the zero bytes at both ends, so that small integers and round floats
+// appendNumbers leaves out the zero bytes at both ends of each, so that small integers and round floats
 // are short. The first byte has how many low ones were left out, times 16, plus how many follow.
-func appendNumber(out []byte, number int64) []byte {
-	if number == 0 {
-		return append(out, 0)
+func appendNumbers(out []byte, numbers ...int64) []byte {
+	const longest = 9
+	end := len(out)
+	out = slices.Grow(out, longest*len(numbers))[:end+longest*len(numbers)]
+	for _, number := range numbers {
+		low := uint(bits.TrailingZeros64(uint64(number))) / 8 % 8 // without a branch for 0, which is hard to predict
+		rest := uint64(number) >> (8 * low)
+		size := uint(bits.Len64(rest)+7) / 8
+		room := (*[longest]byte)(out[end:])
+		room[0] = byte(low<<4 | size)
+		binary.LittleEndian.PutUint64(room[1:], rest)
+		end += 1 + int(size)
 	}
-	low := bits.TrailingZeros64(uint64(number)) / 8
-	rest := uint64(number) >> (8 * low)
-	size := (bits.Len64(rest) + 7) / 8
-	out = binary.LittleEndian.AppendUint64(append(out, byte(low<<4|size)), rest)
-	return out[:len(out)-8+size]
+	return out[:end]
 }
 
 // wire reads what the functions above wrote. After a failure it has nothing left, and gives zeros.

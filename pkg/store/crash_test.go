@@ -145,6 +145,24 @@ func TestACrashAtEveryOperationLosesNothing(t *testing.T) {
 	}
 }
 
+func TestACrashBetweenTheWritesOfALargeFrameLosesNothing(t *testing.T) {
+	r := start(t, nil, map[int64][]string{}, crashEverywhere)
+	r.commit()
+	clear(r.operations)
+	for step := range 3 {
+		r.in.step++
+		large := store.Batch{Tag: []byte("u"), Chunk: []byte(strings.Repeat("xyz"[step:], 100_000)), Records: 1}
+		r.note(large)
+		r.journal.Commit(large)
+		r.committed = r.in.step
+		if step == 0 && r.operations["write"] <= 3 {
+			t.Errorf("the batch was copied into its frame: %v", r.operations)
+		}
+		r.checkCrashes("the next commit")
+	}
+	r.stop()
+}
+
 func TestACrashAtEveryOperationOfARecoveryLosesNothing(t *testing.T) {
 	// One crash for each operation, and for each set of files that it may find.
 	crashes := map[string]map[string][]byte{}

@@ -6,8 +6,8 @@
 //
 // These invariants hold at every instant. crash_test.go cuts every file operation to check them.
 //
-//  1. A frame is one write, and has a checksum. A reader takes whole frames up to the first
-//     that is not, so it always gets a state that the instance really had.
+//  1. A frame is written in order, and has a checksum. A reader takes whole frames up to
+//     the first that is not, so it always gets a state that the instance really had.
 //  2. When Commit returns, and no failure has been reported, the files give the state that it
 //     was called with. So a killed process loses nothing.
 //  3. When Sync returns nil, the disk has every frame that was committed before it was called.

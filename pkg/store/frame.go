@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"iter"
 
 	"github.com/tinylib/msgp/msgp"
 	"github.com/ugorji/go/codec"
@@ -63,21 +64,70 @@ func encodeHeader(h *header) ([]byte, error) {
 	if err := codec.NewEncoderBytes(&body, newHandle()).Encode(h); err != nil {
 		return nil, err
 	}
-	frame := append(make([]byte, frameHeadSize), body...)
-	sealFrame(frame)
-	return append(binary.BigEndian.AppendUint32([]byte(magic), Version), frame...), nil
-}
-
-// sealFrame fills in the head of a frame whose body is written.
-func sealFrame(frame []byte) {
-	body := frame[frameHeadSize:]
-	binary.BigEndian.PutUint32(frame, uint32(len(body)))
-	binary.BigEndian.PutUint32(frame[4:], checksum(body))
-	binary.BigEndian.PutUint32(frame[8:], checksum(frame[:8]))
+	frame := Frame{bytes: append(make([]byte, frameHeadSize), body...)}
+	frame.seal()
+	return append(binary.BigEndian.AppendUint32([]byte(magic), Version), frame.bytes...), nil
 }
 
 // Frame is one step of an instance, while it is being written.
-type Frame struct{ bytes []byte }
+type Frame struct {
+	bytes []byte
+	// Large batches are written from where they are, so that no frame needs a buffer of their size.
+	borrowed      []borrowed
+	borrowedBytes int
+}
+
+// borrowed is a part of a frame, which comes before this offset of its own bytes.
+type borrowed struct {
+	at   int
+	data []byte
+}
+
+// smallestBorrowed is the size from which a write of its own costs less than a copy.
+const smallestBorrowed = 64 << 10
+
+// parts yields the frame in order, from an offset in its head.
+func (f *Frame) parts(from int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, b := range f.borrowed {
+			if !yield(f.bytes[from:b.at]) || !yield(b.data) {
+				return
+			}
+			from = b.at
+		}
+		yield(f.bytes[from:])
+	}
+}
+
+// seal fills in the head of a frame whose body is written.
+func (f *Frame) seal() {
+	var sum uint32
+	for part := range f.parts(frameHeadSize) {
+		sum = crc32.Update(sum, castagnoli, part)
+	}
+	binary.BigEndian.PutUint32(f.bytes, uint32(f.Size()-frameHeadSize))
+	binary.BigEndian.PutUint32(f.bytes[4:], sum)
+	binary.BigEndian.PutUint32(f.bytes[8:], checksum(f.bytes[:8]))
+}
+
+// writeTo writes a sealed frame. A crash between its parts leaves a torn frame, like any other.
+func (f *Frame) writeTo(file File) error {
+	for part := range f.parts(0) {
+		if _, err := file.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// end gives back what was borrowed, and frees a buffer that has grown large.
+func (f *Frame) end() {
+	clear(f.borrowed)
+	f.borrowed, f.borrowedBytes = f.borrowed[:0], 0
+	if cap(f.bytes) > largestKeptFrame {
+		f.bytes = nil
+	}
+}
 
 func (f *Frame) begin(p Progress) {
 	f.bytes = append(f.bytes[:0], make([]byte, frameHeadSize)...)
@@ -87,7 +137,7 @@ func (f *Frame) begin(p Progress) {
 }
 
 // Size returns the frame's bytes so far.
-func (f *Frame) Size() int { return len(f.bytes) }
+func (f *Frame) Size() int { return len(f.bytes) + f.borrowedBytes }
 
 // state adds what write appends, without a copy.
 func (f *Frame) state(write func([]byte) []byte) {
@@ -110,6 +160,12 @@ func (f *Frame) Delivered(serial uint64) {
 }
 
 func (f *Frame) batch(b Batch) {
-	f.bytes = msgp.AppendBytes(msgp.AppendBytes(f.bytes, b.Tag), b.Chunk)
+	f.bytes = msgp.AppendBytesHeader(msgp.AppendBytes(f.bytes, b.Tag), uint32(len(b.Chunk)))
+	if len(b.Chunk) < smallestBorrowed {
+		f.bytes = append(f.bytes, b.Chunk...)
+	} else {
+		f.borrowed = append(f.borrowed, borrowed{len(f.bytes), b.Chunk})
+		f.borrowedBytes += len(b.Chunk)
+	}
 	f.bytes = msgp.AppendBool(msgp.AppendInt(f.bytes, b.Records), b.InGroup)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"io"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"weir/pkg/keyed"
@@ -40,9 +41,11 @@ type Settings struct {
 
 const (
 	// A frame copies some of the older state into a new file: copyRatio times its
-	// own changes, so that the file is complete in time, but never enough to be a pause.
+	// own changes, so that the file is complete in time. What would take it past
+	// largestCopyingFrame, and so be a pause, is left to the next frames.
 	copyRatio           = 4
-	leastCopy, mostCopy = 256 << 10, 4 << 20
+	leastCopy           = 256 << 10
+	largestCopyingFrame = 2 << 20
 	// smallestCompacted is the size below which a file is not worth compacting, if MaxBytes allows as much.
 	smallestCompacted = 16 << 20
 	// largestKeptFrame is the largest buffer that is kept for the next frame.
@@ -68,6 +71,8 @@ type Journal struct {
 	state   func(*keyed.Codec) // source.State, bound once
 	changes keyed.Changes
 	frame   Frame
+	// owed is how much of the older state the frames so far have left to later ones to copy.
+	owed int
 	// unconfirmed is true if the last frame has results that the next will confirm.
 	unconfirmed bool
 	// prepared is true from Prepare until the first Commit.
@@ -200,6 +205,7 @@ func (j *Journal) begin(follows *segment) *segment {
 		s.name = j.Path + nextSuffix
 		h.Follows, h.FollowsSize = follows.id, follows.size
 	}
+	j.owed = 0
 	j.changes.Restart()
 	j.source.RestartQueue()
 	start, err := encodeHeader(&h)
@@ -215,7 +221,7 @@ func (j *Journal) begin(follows *segment) *segment {
 	if j.check(err) != nil {
 		return nil
 	}
-	return j.write(s, start, false)
+	return j.write(s, &Frame{bytes: start}, false)
 }
 
 // step writes a frame to s. It returns s, or nil after a failure.
@@ -223,6 +229,7 @@ func (j *Journal) begin(follows *segment) *segment {
 func (j *Journal) step(s *segment, unconfirmed Batch) *segment {
 	f := &j.frame
 	f.begin(j.source.Progress())
+	defer f.end()
 	f.state(func(out []byte) []byte { return j.changes.Append(out, j.state, 0) })
 	afterState := f.Size()
 	j.source.QueueChanges(f)
@@ -234,11 +241,8 @@ func (j *Journal) step(s *segment, unconfirmed Batch) *segment {
 	j.unconfirmed = s != nil && unconfirmed.Records > 0
 	if s != nil && !(idle && s.complete) {
 		complete := s.complete || j.copyOlder()
-		sealFrame(f.bytes)
-		s = j.write(s, f.bytes, complete)
-	}
-	if cap(f.bytes) > largestKeptFrame {
-		f.bytes = nil
+		f.seal()
+		s = j.write(s, f, complete)
 	}
 	return s
 }
@@ -246,8 +250,11 @@ func (j *Journal) step(s *segment, unconfirmed Batch) *segment {
 // copyOlder adds some of what a new file lacks to the frame, and reports whether that completes the file.
 func (j *Journal) copyOlder() bool {
 	f := &j.frame
-	end := f.Size() + min(max(copyRatio*f.Size(), leastCopy), mostCopy, j.MaxBytes/4)
-	allowance := end - f.Size()
+	j.owed += copyRatio * f.Size()
+	allowance := min(max(min(j.owed, largestCopyingFrame-f.Size()), leastCopy), j.MaxBytes/4)
+	j.owed = max(0, j.owed-allowance)
+	end := f.Size() + allowance
+	f.bytes = slices.Grow(f.bytes, allowance+allowance/8) // in one step, since each would touch new pages
 	f.state(func(out []byte) []byte { return j.changes.Append(out, j.state, allowance) })
 	if !j.changes.Complete() || !j.source.CopyQueue(f, end) {
 		return false
@@ -256,13 +263,13 @@ func (j *Journal) copyOlder() bool {
 	return true
 }
 
-func (j *Journal) write(s *segment, data []byte, complete bool) *segment {
-	if _, err := s.file.Write(data); j.check(err) != nil {
+func (j *Journal) write(s *segment, f *Frame, complete bool) *segment {
+	if j.check(f.writeTo(s.file)) != nil {
 		return nil
 	}
 	completed := complete && !s.complete
 	j.mu.Lock()
-	s.size += int64(len(data))
+	s.size += int64(f.Size())
 	s.complete = complete
 	j.mu.Unlock()
 	if completed {

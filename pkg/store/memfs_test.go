@@ -95,7 +95,8 @@ func (f *memFile) Write(data []byte) (int, error) {
 	if f.closed {
 		return 0, syscall.EBADF
 	}
-	for _, part := range [][]byte{data[:5], data[5 : len(data)-1], data[len(data)-1:]} {
+	last := len(data) - 1
+	for _, part := range [][]byte{data[:min(5, last)], data[min(5, last):last], data[last:]} {
 		if err := f.fs.before("write"); err != nil {
 			return 0, err
 		}

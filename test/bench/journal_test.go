@@ -28,7 +28,7 @@ func BenchmarkJournal(b *testing.B) {
 		{"numeric_counter with quantiles by client", percentiles, accessLoad(1000, 0, rounds)},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			measured := race(b, 1, 5, func() []entrant {
+			measured := race(b, 3, 6, func() []entrant {
 				return []entrant{c.use.enterOnDisk(b, "off", c.load), c.use.enterOnDisk(b, "on", c.load)}
 			})
 			b.ReportMetric(100*(measured.ratio("on", "off")-1), "%-added")
