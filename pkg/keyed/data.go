@@ -72,7 +72,9 @@ func (t *Table[T]) DropFront(e *Entry[T], n int) {
 // Shrink gives back the entry's buffer if its Data has become much shorter.
 func (t *Table[T]) Shrink(e *Entry[T]) {
 	t.Changed(e)
-	if len(e.Data) < (e.skipped+cap(e.Data))/4 {
+	size := e.skipped + cap(e.Data)
+	// The room that Grow gives while memory is plentiful is not taken back at the first slide of a window.
+	if len(e.Data) < size/8 || len(e.Data) < size/4 && !t.budget.isPlentiful(0) {
 		t.moveData(e, len(e.Data))
 	}
 }

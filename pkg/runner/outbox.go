@@ -43,7 +43,7 @@ type route struct {
 }
 
 func newOutbox(form Form, maxMemory int) outbox {
-	spares := spareBatches{most: maxMemory / 4}
+	spares := spareBatches{most: maxMemory / 8 * 3} // a full outbox, whose batches are not all full
 	if form.Inline {
 		// In a turn of its loop, Fluent Bit frees one chunk and can take in a whole
 		// message. So at full rate, a backlog of smaller chunks would only grow.
