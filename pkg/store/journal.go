@@ -47,7 +47,7 @@ const (
 	leastCopy           = 256 << 10
 	largestCopyingFrame = 2 << 20
 	// smallestCompacted is the size below which a file is not worth compacting, if MaxBytes allows as much.
-	smallestCompacted = 16 << 20
+	smallestCompacted = 32 << 20
 	// largestKeptFrame is the largest buffer that is kept for the next frame.
 	largestKeptFrame = 8 << 20
 )
