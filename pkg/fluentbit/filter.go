@@ -124,7 +124,10 @@ func (f *filter) start() (err error) {
 	f.plan.ID = f.request.ID()
 	f.plan.Punctual = f.request.Form.Delivers
 	f.log = newLogger("filter", f.plan.ID, runner.Level(max(0, f.site.Filter.LogLevel())))
-	f.runner, err = f.log.start(f.plan)
+	err = checkLive(&f.request)
+	if err == nil {
+		f.runner, err = f.log.start(f.plan)
+	}
 	if err == nil {
 		f.exporter = newExporter(f.site.Filter.Statistics(), f.plan)
 		f.exporter.update(f.runner.Totals())

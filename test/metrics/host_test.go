@@ -49,6 +49,21 @@ pipeline:
 	}
 }
 
+func TestOneNameUnderTwoInputsIsRefused(t *testing.T) {
+	t.Parallel()
+	flb := New(t).YAML(`
+pipeline:
+  inputs:
+    - {name: dummy, processors: {logs: [{name: numeric_counter, metric_name: m}]}}
+    - {name: dummy, processors: {logs: [{name: numeric_counter, metric_name: m_total}]}}
+  outputs:
+    - {name: "null", match: "*"}
+`).Launch()
+	if status := flb.Wait(); status <= 0 || !strings.Contains(flb.Log(), `option metric_name "m_total": numeric_counter_0 has it too`) {
+		t.Errorf("exit status %d, want a refusal that names the option and the other instance", status)
+	}
+}
+
 func TestLabelValuesStayTextInPrometheus(t *testing.T) {
 	program(t, "prometheus")
 	p, _, e := start(t, counter("group_by k", "max_keys 5"))
