@@ -15,6 +15,7 @@ type input interface {
 	Limit() int
 	Durable() bool
 	Backlog() (bytes, chunks int)
+	Chunks() []uintptr
 	Tasks() (inFlight, retrying int)
 	ReviewLimits()
 }
@@ -29,9 +30,10 @@ type appender[I input] interface {
 // feeder is an input whose records have reached the filter, or the filter's own.
 type feeder[I input] struct {
 	runner.Source
-	input I
-	reach reach
-	pacer pacer
+	input    I
+	reach    reach
+	pacer    pacer
+	receipts receipts
 
 	round      int  // in which the pacer last saw the backlog
 	paused     bool // as the runner was last told
@@ -63,8 +65,9 @@ type courier[I input] struct {
 	emitters    []I
 	emittersFed time.Time
 
-	now   time.Time
-	round int
+	now      time.Time
+	reviewed time.Time // when receipts were last looked at
+	round    int
 	// unflushed is true if the outputs have not been offered all that a waiting burst waits behind.
 	unflushed bool
 	// stopping lifts the inputs' limits, unless what waits can be saved instead.
@@ -84,8 +87,13 @@ func (c *courier[I]) newFeeder(in I, reach reach) *feeder[I] {
 	if f.Durable {
 		f.pacer.chunkWindow = mostChunksOnDisk
 	}
+	f.receipts.open = new(runner.Receipt)
+	f.offerReceipt()
 	return f
 }
+
+// everyFeeder includes the filter's own input.
+func (c *courier[I]) everyFeeder() []*feeder[I] { return append(c.feeders, c.own) }
 
 func (c *courier[I]) find(in I) *feeder[I] {
 	for _, f := range c.feeders {
@@ -117,22 +125,22 @@ func (c *courier[I]) paused(f *feeder[I]) bool {
 
 // beginStop lets all that is held leave at once, since the grace period is short.
 func (c *courier[I]) beginStop(maxMemory int) {
-	c.stopping, c.window, c.emitters = true, maxMemory, nil
-	for _, f := range append(c.feeders, c.own) {
+	c.stopping, c.window = true, maxMemory
+	for _, f := range c.everyFeeder() {
 		f.pacer.window, f.pacer.limit, f.pacer.stopping = maxMemory, 0, true
 	}
 }
 
 // flowing reports whether the outputs have kept taking the results of a stop.
 func (c *courier[I]) flowing() bool {
-	return slices.ContainsFunc(append(c.feeders, c.own), func(f *feeder[I]) bool {
+	return slices.ContainsFunc(c.everyFeeder(), func(f *feeder[I]) bool {
 		return f.usedAtStop && c.now.Sub(f.pacer.takenAt) < patience
 	})
 }
 
 // stopWaiting lets the next round append to each input, whatever its backlog.
 func (c *courier[I]) stopWaiting() {
-	for _, f := range append(c.feeders, c.own) {
+	for _, f := range c.everyFeeder() {
 		f.pacer.stopWaiting()
 	}
 }
@@ -162,6 +170,15 @@ func (c *courier[I]) spill(batch *runner.Batch) error {
 
 func (c *courier[I]) deliver(batch *runner.Batch, mayReturn bool) error {
 	f := c.feederOf(batch)
+	if mayReturn && c.wouldPause(f, batch) {
+		_, chunks := c.own.input.Backlog()
+		if chunks == 0 {
+			defer c.flush() // so that the input's later records do not overtake it
+			f = c.own
+		} else if _, retrying := c.own.input.Tasks(); retrying == 0 && !batch.Urgent {
+			return runner.ErrLater
+		}
+	}
 	returns := f != c.own && (batch.Retagged && f.reach.newTags || !batch.Retagged && f.reach.ownTags)
 	switch {
 	case batch.NewChunk && batch.Records == 0, !mayReturn && returns && f.reach.routed:
@@ -185,11 +202,18 @@ func (c *courier[I]) deliver(batch *runner.Batch, mayReturn bool) error {
 	if err == nil {
 		f.pacer.sent(len(entries.Chunk), batch.Urgent)
 		f.usedAtStop, c.unflushed = c.stopping, true
+		batch.Receipt = c.receiptFor(f)
 		if len(c.emitters) > 0 && !batch.Urgent {
 			c.emittersFed = c.now
 		}
 	}
 	return err
+}
+
+// wouldPause reports whether a batch is too large for its input's limit, however quick the outputs are.
+// The filter's own input carries such results, one at a time, so an output that is down still pauses the feeder.
+func (c *courier[I]) wouldPause(f *feeder[I], batch *runner.Batch) bool {
+	return f.Limit > 0 && len(batch.Chunk()) > f.Limit/2 && !c.stopping && !f.reach.routed && !f.input.Paused()
 }
 
 // feederOf returns the input that is to have a batch.
@@ -215,7 +239,7 @@ func (c *courier[I]) admits(f *feeder[I], batch *runner.Batch) bool {
 		f.pacer.observe(c.now, amount{bytes, chunks}, inFlight, retrying)
 	}
 	c.unflushed = c.unflushed || f.pacer.waitingSince.IsZero()
-	return (batch.Urgent || c.emittersHaveRoom(len(batch.Chunk()))) && f.pacer.admits(c.now, len(batch.Chunk()), batch.Urgent)
+	return (batch.Urgent || c.stopping || c.emittersHaveRoom(len(batch.Chunk()))) && f.pacer.admits(c.now, len(batch.Chunk()), batch.Urgent)
 }
 
 func (c *courier[I]) emittersHaveRoom(size int) bool {

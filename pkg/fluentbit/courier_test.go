@@ -17,16 +17,18 @@ import (
 // These test the courier's decisions. What the host makes of them is tested in a real Fluent Bit, by test/e2e.
 
 type testInput struct {
-	name                           string
-	paused, durable                bool
-	limit, bytes, chunks, inFlight int
+	name                 string
+	paused, durable      bool
+	limit, bytes, chunks int
+	inFlight, retrying   int
 }
 
 func (in *testInput) Paused() bool        { return in.paused }
 func (in *testInput) Limit() int          { return in.limit }
 func (in *testInput) Durable() bool       { return in.durable }
 func (in *testInput) Backlog() (int, int) { return in.bytes, in.chunks }
-func (in *testInput) Tasks() (int, int)   { return in.inFlight, 0 }
+func (in *testInput) Tasks() (int, int)   { return in.inFlight, in.retrying }
+func (in *testInput) Chunks() []uintptr   { return make([]uintptr, in.chunks) }
 func (in *testInput) ReviewLimits()       {}
 
 // bench is a courier with a transaction operator, and the records that it has sent each way.
@@ -142,6 +144,19 @@ func TestABurstNeverReachesItsInputsLimit(t *testing.T) {
 		_ = b.tick(time.Millisecond)
 	}
 	b.want(t, "to a:500")
+}
+
+func TestResultsOverHalfTheLimitPassTheirInputByOneAtATime(t *testing.T) {
+	b, in := newBench(t), &testInput{name: "a", limit: 1500}
+	b.feed(b.add(in, everyTag), "a", 3)
+	_ = b.tick(2 * time.Second)
+	b.want(t, "to own:1")
+	b.own.input.chunks = 0
+	_ = b.tick(time.Millisecond)
+	b.want(t, "to own:2")
+	b.own.input.retrying = 1
+	_ = b.tick(time.Millisecond)
+	b.want(t, "to a:1 to own:2")
 }
 
 func TestABurstGoesOnBesideAnOutputThatTakesNothing(t *testing.T) {

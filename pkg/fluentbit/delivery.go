@@ -182,6 +182,13 @@ func (d *delivery) Tick() {
 		d.runner.Report("results wait, because Fluent Bit did not take them", err)
 		wait = failedTick
 	}
+	confirmed, waiting := d.courier.reviewReceipts()
+	if confirmed {
+		d.runner.Confirm()
+	}
+	if waiting {
+		wait = min(wait, receiptTick)
+	}
 	if d.publisher != nil {
 		wait = min(wait, d.publish())
 	}

@@ -25,10 +25,11 @@ const (
 )
 
 type stopState struct {
-	outBefore  int64 // what had left when the stop began
-	unfinished bool
-	extendedAt time.Time
-	published  int64 // the records that a metric had used when it was last sent
+	outBefore     int64   // what had left when the stop began
+	droppedBefore float64 // and what the outputs had given up on
+	unfinished    bool
+	extendedAt    time.Time
+	published     int64 // the records that a metric had used when it was last sent
 }
 
 // Stop is called when the engine has paused the inputs. Fluent Bit 3.2 does that again each second.
@@ -44,6 +45,9 @@ func (d *delivery) Stop() {
 		d.meetPipeline()
 	}
 	d.stop.outBefore = d.runner.Totals().Out
+	if d.keepsState {
+		d.stop.droppedBefore = d.site.Engine.Dropped()
+	}
 	d.courier.beginStop(d.maxMemory)
 	d.stopping.Store(true)
 	d.continueStop()
@@ -59,6 +63,7 @@ func (d *delivery) continueStop() {
 		}
 	}
 	d.beginRound(time.Now())
+	d.courier.noteFailures()
 	if d.stop.unfinished && waitOutCheck(lateTickMargin) {
 		d.courier.stopWaiting() // the check is next in the engine's loop, and must find this round's chunks
 	}
@@ -90,11 +95,15 @@ func (d *delivery) extendGrace() {
 	}
 }
 
-// Leave is called when the grace period is over. What an output is still working on may yet
+// Leave is called when the grace period is over, or a start has failed. What an output is still working on may yet
 // arrive, so it says that results are lost only if an output has failed to take them.
 func (d *delivery) Leave() {
+	d.courier.closeReceipts(d.keepsState && d.stopping.Load() && d.site.Engine.Dropped() > d.stop.droppedBefore)
+	if d.runner.Confirm() {
+		return // the runner says what stays in the journal
+	}
 	released := d.runner.Totals().Out - d.stop.outBefore
-	for _, f := range append(d.courier.feeders, d.courier.own) {
+	for _, f := range d.courier.everyFeeder() {
 		if _, retrying := f.input.Tasks(); f.usedAtStop && !f.Durable && retrying > 0 {
 			d.log.log(runner.Error, fmt.Sprintf("lost at exit, since an output did not take them in the grace period: "+
 				"up to %d results of the stop; a storage.path would have kept them", released))

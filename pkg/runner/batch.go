@@ -1,6 +1,9 @@
 package runner
 
-import "weir/pkg/record"
+import (
+	"weir/pkg/record"
+	"weir/pkg/store"
+)
 
 // Batch is entries of one tag that wait for delivery.
 type Batch struct {
@@ -18,7 +21,10 @@ type Batch struct {
 	// NewChunk is true if the host's open chunk ends in an entry that outputs cannot decode, which
 	// would hide whatever is appended to it. Such a batch may be empty.
 	NewChunk bool
+	// Receipt may be set by the Send that takes the batch.
+	Receipt *Receipt
 
+	made      bool   // some entries are made of what the operator held
 	serial    uint64 // orders the batches of all lanes
 	writer    record.Writer
 	sealed    bool
@@ -27,6 +33,15 @@ type Batch struct {
 
 // Chunk returns the entries.
 func (b *Batch) Chunk() []byte { return b.writer.Bytes() }
+
+// fill makes a sealed batch of a copy of one that the journal has.
+func (b *Batch) fill(saved store.Batch) {
+	b.writer.Resume(saved.Chunk, nil)
+	if saved.InGroup {
+		b.writer.EndGroup()
+	}
+	b.Records, b.sealed, b.made = saved.Records, true, true
+}
 
 // batchOverhead is charged for each batch beside its bytes.
 const batchOverhead = 264

@@ -182,7 +182,7 @@ func (e *emitter) Return(tag, group, entry []byte) {
 // send routes an entry that may be made of held records.
 func (e *emitter) send(tag, group, entry []byte, isResult bool) {
 	if !e.diverted && string(tag) == string(e.inline.tag) {
-		e.diverted = e.form.MayRefuseChunk || e.source != nil && e.source.PrefersBatches
+		e.diverted = e.form.MayRefuseChunk || e.source != nil && e.source.wantsBatch(e.inline.growthWith(entry))
 		if e.putInChunk(group, entry) {
 			e.unconfirmed.add(e.inline.writer.Bytes(), group, entry)
 			return
@@ -197,7 +197,7 @@ func (e *emitter) send(tag, group, entry []byte, isResult bool) {
 	default:
 		to.source, to.retagged = e.sources.safest(), true
 	}
-	e.outbox.add(to, group, entry)
+	e.outbox.add(to, group, entry).made = true
 }
 
 func (e *emitter) Full() bool {

@@ -17,6 +17,7 @@ type outbox struct {
 	lanes          []*lane
 	serial         uint64
 	bytes, records int
+	kept           kept
 	log            outboxLog
 	spares         spareBatches
 }
@@ -28,7 +29,8 @@ type lane struct {
 	head      int
 	newest    map[string]*Batch // of each tag that has one waiting
 	last      *Batch            // the one added to last
-	// credit is the input that has arrived while batches waited. As much of them is urgent.
+	// credit is the input that has arrived while batches waited. As much of them is urgent. Where the input
+	// has a limit, a few records do not make a far larger batch urgent, since that could pause it.
 	credit int
 	// newChunk is for the next batch that leaves.
 	newChunk bool
@@ -71,9 +73,14 @@ func (l *lane) waiting() []*Batch { return l.batches[l.head:] }
 // has reports whether entries of the tag wait. Later ones must then follow them here.
 func (l *lane) has(tag []byte) bool { return l.newest[string(tag)] != nil }
 
-// all yields the waiting batches that have entries, lane by lane.
+// all yields the batches that the journal needs: those that are kept, and then those that wait and have entries.
 func (o *outbox) all() iter.Seq[*Batch] {
 	return func(yield func(*Batch) bool) {
+		for _, b := range o.kept.batches {
+			if !yield(b) {
+				return
+			}
+		}
 		for _, l := range o.lanes {
 			for _, b := range l.waiting() {
 				if b.Records > 0 && !yield(b) {
@@ -131,11 +138,7 @@ func (o *outbox) push(l *lane, to route) *Batch {
 // restore adds a batch that was saved.
 func (o *outbox) restore(saved store.Batch) {
 	b := o.push(o.lane(nil), route{tag: saved.Tag, result: true})
-	b.writer.Resume(saved.Chunk, nil)
-	if saved.InGroup {
-		b.writer.EndGroup()
-	}
-	b.Records, b.sealed = saved.Records, true
+	b.fill(saved)
 	o.records += b.Records
 	o.bytes += len(b.Chunk())
 }
@@ -155,14 +158,14 @@ func (o *outbox) seal(b *Batch) {
 func (o *outbox) peek(l *lane) *Batch {
 	b := l.waiting()[0]
 	o.seal(b)
-	b.Urgent = l.credit > 0
+	b.Urgent = l.credit > 0 && (l.source == nil || l.source.Limit == 0 || l.credit >= len(b.Chunk())/2)
 	b.NewChunk = b.NewChunk || l.newChunk
 	l.newChunk = false
 	return b
 }
 
 // acknowledge removes the lane's first batch, which the host has taken.
-func (o *outbox) acknowledge(l *lane) {
+func (o *outbox) acknowledge(l *lane, keep bool) {
 	b := l.waiting()[0]
 	l.batches[l.head] = nil
 	l.head++
@@ -184,6 +187,10 @@ func (o *outbox) acknowledge(l *lane) {
 	}
 	o.records -= b.Records
 	o.bytes -= b.cost()
-	o.log.left(b)
-	o.spares.give(b)
+	if keep {
+		o.keepTaken(b)
+	} else {
+		o.log.left(b)
+		o.spares.give(b)
+	}
 }

@@ -48,6 +48,14 @@ func (w *rewriter) hasRoom(entry []byte) bool {
 	return !w.changed || len(w.writer.Bytes())+len(entry) <= max(record.LargestChunk, len(w.chunk))
 }
 
+// growthWith returns by how much an entry would make the chunk larger than it came.
+func (w *rewriter) growthWith(entry []byte) int {
+	if w.changed {
+		return len(w.writer.Bytes()) + len(entry) - len(w.chunk)
+	}
+	return w.unchanged + len(entry) - len(w.chunk)
+}
+
 // keep leaves a record of the chunk, which ends at end, in it.
 func (w *rewriter) keep(r *record.Record, end int) {
 	if w.changed {

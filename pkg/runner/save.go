@@ -91,6 +91,11 @@ func (s *saver) syncSoon() {
 func (r *Runner) commit() {
 	r.unclaimed.begin()
 	unconfirmed := r.out.unconfirmed.take()
+	if source := r.out.source; unconfirmed.Records > 0 && source != nil && source.Receipt != nil && r.keepsResults() {
+		r.outbox.keepReturned(unconfirmed, source.Receipt)
+		unconfirmed = store.Batch{}
+	}
+	r.limitKept()
 	s := r.saver
 	if s == nil || s.panicked || r.revision == s.revision && !s.journal.Pending() {
 		return
@@ -197,6 +202,10 @@ func (r *Runner) closeSaver() (safe bool) {
 	}
 	err := r.save()
 	s.journal.Close()
+	if kept := r.outbox.kept.records; err == nil && kept > 0 {
+		r.problems.log(Warning, fmt.Sprintf("an output may not have taken %d results, so they stay in %q and are sent again at the next start",
+			kept, s.lock.Path))
+	}
 	if err == nil && (r.totals.Held > 0 || r.outbox.records > 0 || r.budget.Keys > 0 && r.phase != draining) {
 		r.problems.log(Info, fmt.Sprintf("%d held records, %d groups and %d undelivered results stay in %q for the next start; "+
 			"if this instance is not started again, `weir state --drain` prints them",
@@ -208,7 +217,7 @@ func (r *Runner) closeSaver() (safe bool) {
 // isSpent reports whether the instance has nothing left that its files should keep.
 func (r *Runner) isSpent() bool {
 	switch {
-	case r.totals.Held > 0 || r.outbox.records > 0:
+	case r.totals.Held > 0 || r.outbox.records > 0 || r.outbox.kept.records > 0:
 		return false
 	case r.phase == draining:
 		rememberer, ok := r.operator.(operator.Rememberer)
@@ -225,7 +234,10 @@ func (s journalSource) Progress() store.Progress {
 	return store.Progress{Wall: now.Wall, Monotonic: now.Monotonic, Uptime: now.Uptime, Held: s.r.totals.Held}
 }
 
-func (s journalSource) Size() int                   { return s.r.budget.Bytes + s.r.outbox.bytes }
+func (s journalSource) Size() int {
+	return s.r.budget.Bytes + s.r.outbox.bytes + s.r.outbox.kept.bytes
+}
+
 func (s journalSource) State(codec *keyed.Codec)    { s.r.operator.State(s.r.now, codec) }
 func (s journalSource) QueueChanges(f *store.Frame) { s.r.outbox.log.writeChanges(f) }
 func (s journalSource) RestartQueue()               { s.r.outbox.log.generation++ }

@@ -14,12 +14,18 @@ type Source struct {
 	// Spill takes batches during ProcessFrom, when they cannot wait for a tick. It may be nil.
 	// It must not call the runner.
 	Spill Send
+	// Receipt is for the results that go back in its chunks. It is nil if those are safe.
+	Receipt *Receipt
 	// Owner is the host's own.
 	Owner any
 
 	paused bool
 	used   bool // the operator has had a use for one of its records
 }
+
+// wantsBatch reports whether a result is to go to the outbox, where in the chunk it would add this much.
+// From there it leaves as the outputs make room, and so does not take the input to its limit.
+func (s *Source) wantsBatch(growth int) bool { return s.PrefersBatches || s.Limit > 0 && growth > 0 }
 
 // mostKnownTags bounds the memory of sources. Past it, a result may count against another input.
 const mostKnownTags = 1 << 16

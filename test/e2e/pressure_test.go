@@ -203,3 +203,23 @@ func needVersion(t *testing.T, p *Pipeline, least string) {
 		t.Skip("SKIPPED: this needs Fluent Bit " + least)
 	}
 }
+func TestLargeResultsPauseNoInputWhoseOutputIsHealthy(t *testing.T) {
+	t.Parallel()
+	const limit = "mem_buf_limit: 600K" // the stream takes 100 KB between flushes
+	for name, weir := range map[string]use{
+		"one result over the limit": {"count_window", "size: 2000", "keep_input: false"},
+		"four that end one after another": {"transaction", "field1: part int((n - 1) / 2000) * 4 + n % 4", "group_by: part",
+			"end_when: n % 2000 in [1801, 1852, 1903, 1954]", "timeout: 2s"},
+	} {
+		for _, threaded := range []string{"false", "true"} {
+			t.Run(name+", threaded "+threaded, func(t *testing.T) {
+				p := newPipeline(t)
+				flb := p.YAML(pipelineOf(listeningInput("tcp", limit, "tag: app", "threaded: "+threaded)+weir.asFilter(),
+					"    - {name: file, match: '*', path: out, format: msgpack}\n")).Start()
+				sent := stream(t, p, "tcp")
+				Eventually(t, "the last result arrives", func() bool { return newTally().add(p.Output()).distinct() == sent })
+				wantEqual(t, "paused", strings.Contains(flb.Log(), "paused ("), false)
+			})
+		}
+	}
+}

@@ -39,6 +39,10 @@ func buildInfo(config *C.weir_config) string {
 	cmt := C.cmt_create()
 	defer C.cmt_destroy(cmt)
 	C.flb_metrics_fluentbit_add(config, cmt)
+	return textOf(cmt)
+}
+
+func textOf(cmt *C.weir_cmt) string {
 	text := C.cmt_encode_text_create(cmt)
 	defer C.cmt_encode_text_destroy(text)
 	return C.GoString(text)

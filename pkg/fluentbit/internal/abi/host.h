@@ -197,6 +197,7 @@ typedef struct {
     F(int, flb_output_enable_multi_threading, (weir_output *, weir_config *)) \
     F(int, flb_output_set_property, (weir_output *, const char *key, const char *value)) \
     F(int, flb_metrics_fluentbit_add, (weir_config *, weir_cmt *)) \
+    F(weir_cmt *, flb_me_get_cmetrics, (weir_config *)) \
     F(weir_cmt *, cmt_create, (void)) \
     F(int, cmt_decode_msgpack_create, (weir_cmt **, void *encoded, size_t, size_t *offset)) \
     F(int, flb_input_metrics_append, (weir_input *, void *tag, size_t, weir_cmt *)) \
