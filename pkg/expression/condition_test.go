@@ -94,6 +94,19 @@ var asTyped = map[string]bool{
 	`network(ip, 24, 64) == "192.0.2.0/24"`: true, `network(level, 24, 64) == nil`: true, `size() > 500`: true,
 }
 
+// negations is the expressions that show how far not reaches.
+var negations = map[string]bool{
+	`not level contains "x"`: true, `not level contains "rr"`: false, `not level startsWith "x"`: true, `not level matches "x"`: true,
+	`not level matches /x/`: true, `not level in ["debug"]`: true, `not level == "debug"`: true, `not level != "error"`: true,
+	`not status < 500`: true, `NOT code in 500..599`: true, `not 500 <= code < 600`: true, `not level not in ["error"]`: true,
+	`!level contains "x"`: true, `!level == "debug"`: true, `not not level == "error"`: true, `not count + 1 > 5`: true,
+	`not lower(level) == "x"`: true, `not (code) == 1`: true, `not gone == 1`: true, `not gone ?? ok`: false,
+
+	`status >= 400 and not level contains "x"`: true, `not code == 1 and off`: false, `not code == 404 or ok`: true,
+	`(not level) == "debug"`: false, `(!gone) == false`: false, `ok == not off`: true, `(not code == 1 ? 2 : 3) == 2`: true,
+	`not ok ? ok : ok`: true, `all(names, not # == "c")`: true, `count(items, not .price > 5) == 2`: true,
+}
+
 // withCalls is the expressions with functions and arithmetic, some of which need expr's virtual machine.
 var withCalls = map[string]bool{
 	`status + 1 == 504`: true, `status / 100 > 5`: true, `-status < 0`: true, `code % 100 == 4`: true,
@@ -133,7 +146,7 @@ func TestExpressions(t *testing.T) {
 			t.Errorf("%s is %v (invalid: %v), want %v", source, holds(r), r.Err, want)
 		}
 	}
-	for _, cases := range []map[string]bool{direct, asTyped, withCalls, withMissing} {
+	for _, cases := range []map[string]bool{direct, asTyped, negations, withCalls, withMissing} {
 		for source, want := range cases {
 			check(usual, source, want)
 			check(machine, source, want)

@@ -30,6 +30,12 @@ func TestAComputedFieldMayReplaceTheFieldThatItReads(t *testing.T) {
 	in.Expect(`app {"level":"ERROR"}`)
 }
 
+func TestNotReversesAComparisonInAComputedField(t *testing.T) {
+	in := ot.Start(t, sampling.Definition, `interval 100; field1 wanted not path contains "health"; keep wanted`)
+	in.Feed("app", `{"path":"/health"}`, `{"path":"/cart"}`)
+	in.Expect(`app {"path":"/cart"}`)
+}
+
 func TestWrongComputedFieldsAreRefused(t *testing.T) {
 	ot.Refuses(t, runner.Filter, sampling.Definition, map[string]string{
 		"interval 2; field1 a":                  "must be NAME EXPRESSION",
