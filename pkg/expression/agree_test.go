@@ -58,7 +58,7 @@ func (g generator) expression(depth int, inPredicate bool) string {
 			"nil", "true", "false", "0", "1", "2", "-1", "1.5", `"a"`, `"1"`, `"1000"`, `"true"`, `""`)
 	}
 	form := g.pick("_ == _", "_ != _", "_ < _", "_ <= _", "_ > _", "_ >= _", "_ && _", "_ || _", "not _", "not _ == _", "!_ in _", "_ ?? _", "_ ? _ : _",
-		"_ + _", "_ - _", "_ * _", "_ / _", "_ % _", "-_", "_ in _", "_ in [_, _]", "_ not in [_, nil]", "_ in _.._",
+		"_ + _", "_ - _", "_ * _", "_ / _", "_ % _", "_ ** _", "-_", "_ in _", "_ in [_, _]", "_ not in [_, nil]", "_ in _.._",
 		"_ contains _", "_ startsWith _", "_ endsWith _", `_ matches "^[a1]"`, "_ matches /a/i", "_[_]", "_.a", "_[-1]",
 		"len(_)", "lower(_)", "upper(_)", "trim(_)", "int(_)", "float(_)", "abs(_)", "round(_)", "first(_)", "last(_)", "sum(_)", "max(_, _)",
 		"mean(_)", "seconds(_)", "numbers(_)", "pattern(_)", `extract(_, "\\d+")`, "network(_, 8, 8)",

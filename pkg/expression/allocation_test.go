@@ -17,3 +17,12 @@ func TestTheDirectPathAllocatesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestListsAllocateNothing(t *testing.T) {
+	for source := range onLists {
+		holds, r := usual.with(t, source, combined)
+		if allocations := testing.AllocsPerRun(5, func() { holds(r) }); allocations > 0 {
+			t.Errorf("%s: %v allocations", source, allocations)
+		}
+	}
+}

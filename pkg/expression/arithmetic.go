@@ -25,6 +25,12 @@ var arithmetic = map[string]func(a, b record.Number) (record.Number, bool){
 		}
 		return record.FloatNumber(math.Mod(a.Float, b.Float))
 	},
+	"**": power,
+	"^":  power,
+}
+
+func power(a, b record.Number) (record.Number, bool) {
+	return record.FloatNumber(math.Pow(a.Float, b.Float))
 }
 
 func negated(n record.Number) record.Number {
@@ -116,7 +122,7 @@ func (t *tally) add(o *operand) {
 		var item operand
 		for value := range o.encoded.Items() {
 			item.setValue(value)
-			t.addNumber(item.asNumber())
+			t.add(&item)
 		}
 	}
 	t.addNumber(o.asNumber())

@@ -24,14 +24,24 @@ type body func(r *record.Record, arguments []*operand, result *operand) bool
 type call struct {
 	body      body
 	arguments []ast.Node
+	// each is set for a function of single values, which applies to each item of a list.
+	each *itemMapper
 }
+
+func callOnWhole(b body, arguments ...ast.Node) *call { return &call{b, arguments, nil} }
+func callOnEach(b body, arguments ...ast.Node) *call  { return &call{b, arguments, new(itemMapper)} }
 
 func (c *call) apply(r *record.Record, arguments []*operand, result *operand) bool {
 	result.setMissing()
+	hasList := false
 	for _, argument := range arguments {
 		if argument.kind == missing {
 			return true
 		}
+		hasList = hasList || argument.isList()
+	}
+	if hasList && c.each != nil {
+		return c.each.apply(c.body, r, arguments, result)
 	}
 	return c.body(r, arguments, result)
 }
@@ -42,26 +52,29 @@ func callOf(node ast.Node) (*call, error) {
 	case *ast.CallNode:
 		return ownCall(n)
 	case *ast.BuiltinNode:
+		if body := valueBuiltins[n.Name]; body != nil && len(n.Arguments) == 1 {
+			return callOnEach(body, n.Arguments...), nil
+		}
 		takesMany := n.Name == "min" || n.Name == "max" || n.Name == "mean"
-		if body := builtins[n.Name]; body != nil && (len(n.Arguments) == 1 || takesMany && len(n.Arguments) > 1) {
-			return &call{body, n.Arguments}, nil
+		if body := listBuiltins[n.Name]; body != nil && (len(n.Arguments) == 1 || takesMany && len(n.Arguments) > 1) {
+			return callOnWhole(body, n.Arguments...), nil
 		}
 	case *ast.UnaryNode:
 		if n.Operator == "-" {
-			return &call{negate, []ast.Node{n.Node}}, nil
+			return callOnEach(negate, n.Node), nil
 		}
 	case *ast.BinaryNode:
 		if joinsText(n) {
-			return &call{join, []ast.Node{n.Left, n.Right}}, nil
+			return callOnEach(join, n.Left, n.Right), nil
 		}
 		if arithmetic[n.Operator] != nil {
-			return &call{calculate(n.Operator), []ast.Node{n.Left, n.Right}}, nil
+			return callOnEach(calculate(n.Operator), n.Left, n.Right), nil
 		}
 	case *ast.MemberNode:
 		if from, path := splitMembers(n); len(path) > 0 {
-			return &call{lookUp(path), []ast.Node{from}}, nil
+			return callOnWhole(lookUp(path), from), nil
 		}
-		return &call{member, []ast.Node{n.Node, n.Property}}, nil
+		return callOnWhole(member, n.Node, n.Property), nil
 	}
 	return nil, nil
 }
@@ -107,7 +120,7 @@ func ownCall(n *ast.CallNode) (*call, error) {
 	}
 	if len(n.Arguments) == function.arguments {
 		if body, err := function.build(n.Arguments); !errors.Is(err, errUsage) {
-			return &call{body, n.Arguments}, err
+			return callOnEach(body, n.Arguments...), err
 		}
 	}
 	return nil, fmt.Errorf("%q has the wrong arguments; write %s", n.String(), function.usage)
@@ -199,21 +212,24 @@ func newNetwork(arguments []ast.Node) (body, error) {
 	}, nil
 }
 
-// builtins is those of expr's functions that Weir works out itself, since they are common in rules.
-// Unlike expr's, they take a number as text and text as a number.
-var builtins = map[string]body{
+// valueBuiltins and listBuiltins are those of expr's functions that Weir works out itself, since they
+// are common in rules. Unlike expr's, they take a number as text and text as a number.
+var valueBuiltins = map[string]body{
 	"lower": rewriting(appendLower),
 	"upper": rewriting(appendUpper),
 	"trim":  rewriting(func(dst, text []byte) []byte { return append(dst, bytes.TrimSpace(text)...) }),
-	"len":   length,
-	"first": itemAt(0),
-	"last":  itemAt(-1),
 	"int":   rounding(math.Trunc),
 	"floor": rounding(math.Floor),
 	"ceil":  rounding(math.Ceil),
 	"round": rounding(math.Round),
 	"abs":   ofNumber(absolute),
 	"float": ofNumber(func(n record.Number) record.Number { return record.Number{Float: n.Float} }),
+}
+
+var listBuiltins = map[string]body{
+	"len":   length,
+	"first": itemAt(0),
+	"last":  itemAt(-1),
 	"sum":   ofNumbers(func(t tally) record.Number { return t.sum }),
 	"min":   ofNumbers(func(t tally) record.Number { return t.least }),
 	"max":   ofNumbers(func(t tally) record.Number { return t.most }),
@@ -257,9 +273,7 @@ func length(_ *record.Record, arguments []*operand, result *operand) bool {
 // itemAt returns the function that gives a list's first or last item, at the index 0 or -1.
 func itemAt(index int) body {
 	return func(_ *record.Record, arguments []*operand, result *operand) bool {
-		if list, ok := arguments[0].asList(&result.room); ok {
-			result.setValue(item(list, index))
-		}
+		result.setValue(item(arguments[0].asList(&result.room), index))
 		return true
 	}
 }

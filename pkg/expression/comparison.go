@@ -49,13 +49,18 @@ func (c *compiler) test(node ast.Node) Condition {
 	}
 	c.mayLackQuotes(n.Operator, n.Right)
 	left, right, holds := sides[0], sides[1], relationOf(n)
+	if literalOf(n.Left) == nil && literalOf(n.Right) == nil {
+		c.calls++ // both may be lists
+	}
 	var items itemTest
 	return func(r *record.Record) bool {
 		a, b := left(r), right(r)
-		if a.kind == container || b.kind == container {
-			return items.relate(a, b, holds)
+		if a.kind != container && b.kind != container {
+			return holds(a, b)
 		}
-		return holds(a, b)
+		result, ok := items.relate(r, n.Operator, a, b, holds)
+		c.failed = c.failed || !ok
+		return result
 	}
 }
 
@@ -113,7 +118,7 @@ func (c *compiler) membership(n *ast.BinaryNode) Condition {
 
 // listed compiles "in" a list that is written out. nil in it finds a missing value.
 func (c *compiler) listed(subject term, nodes []ast.Node) Condition {
-	members := make([]term, len(nodes))
+	members, calls := make([]term, len(nodes)), c.calls
 	for i, node := range nodes {
 		members[i] = c.term(node)
 		if members[i] == nil {
@@ -122,16 +127,18 @@ func (c *compiler) listed(subject term, nodes []ast.Node) Condition {
 		c.mayLackQuotes("==", node)
 	}
 	hasNil := slices.ContainsFunc(nodes, isNil)
-	var items itemTest
+	mayFail := c.calls > calls // then every member is worked out, as on the virtual machine
 	return func(r *record.Record) bool {
-		value := subject(r)
+		value, found := subject(r), false
 		for _, member := range members {
 			listed := member(r)
-			if areEqual(value, listed) || value.kind == container && items.relate(value, listed, areEqual) {
-				return true
+			hasContainer := value.kind == container || listed.kind == container
+			found = found || areEqual(value, listed) || hasContainer && isListed(value, listed)
+			if found && !mayFail {
+				break
 			}
 		}
-		return hasNil && value.kind == missing
+		return found || hasNil && value.kind == missing
 	}
 }
 

@@ -51,7 +51,7 @@ type compiler struct {
 	doubt  error
 	// item is what # stands for in the predicate that is being compiled, or nil.
 	item *operand
-	// calls counts the calls so far. While a record is tested, failed says that one met a value of the wrong type.
+	// calls counts the steps so far that can fail. While a record is tested, failed says that one has.
 	calls  int
 	failed bool
 }
@@ -109,7 +109,7 @@ func flag(field *record.Field) Condition {
 	var value operand
 	return func(r *record.Record) bool {
 		value.setValue(r.Get(field))
-		truth, ok := value.asBool()
+		truth, ok := value.asTest()
 		if !ok && value.kind != missing {
 			r.Note(notBoolean)
 		}

@@ -159,19 +159,16 @@ func (c *compiler) quantifier(n *ast.BuiltinNode) term {
 	if list == nil || holds == nil {
 		return nil
 	}
-	c.calls++
 	decide, result := quantifiers[n.Name], new(operand)
 	var room []byte
 	return func(r *record.Record) *operand {
 		given := list(r)
-		items, isList := given.asList(&room)
-		if !isList {
-			c.failed = c.failed || given.kind != missing
+		if given.kind == missing {
 			result.setMissing()
 			return result
 		}
 		passed, failed := 0, 0
-		for value := range items.Items() {
+		for value := range given.asList(&room).Items() {
 			item.setValue(value)
 			if holds(r) {
 				passed++

@@ -11,11 +11,16 @@ import (
 
 // A field may be one value in one record and a list in the next, as it is after combined_output.
 // So a test of a list is a test of its items, and one value serves as a list of one.
+// A key and a function of one value apply to each item too; see record.Field.IntoLists and each.go.
 
 func (o *operand) isList() bool { return o.kind == container && o.encoded.Kind() == record.Array }
 
-// itemTest tests the items of a list. It is not safe for concurrent use.
-type itemTest struct{ item operand }
+// itemTest tests the items of a list, and of the lists in it. It is not safe for concurrent use.
+type itemTest struct {
+	item  operand
+	pairs pairing
+	sides [2]*operand
+}
 
 // some reports whether a test is true of a value or, for a list with items, of any of them.
 func (t *itemTest) some(o *operand, holds func(*operand) bool) bool {
@@ -24,32 +29,70 @@ func (t *itemTest) some(o *operand, holds func(*operand) bool) bool {
 	}
 	for value := range o.encoded.Items() {
 		t.item.setValue(value)
-		if holds(&t.item) {
+		if t.some(&t.item, holds) {
 			return true
 		}
 	}
 	return false
 }
 
-// relate tests two operands, either of which may be a list. Two lists are compared whole, and so is one with nil.
-func (t *itemTest) relate(a, b *operand, holds func(a, b *operand) bool) bool {
+// relate tests two operands, either of which may be a list. A list is compared whole with nil.
+// ok is false for two lists whose items cannot be paired.
+func (t *itemTest) relate(r *record.Record, operator string, a, b *operand, holds func(a, b *operand) bool) (result, ok bool) {
 	switch {
-	case a.isList() == b.isList() || a.kind == missing || b.kind == missing:
-		return holds(a, b)
-	case a.isList():
-		return t.some(a, func(item *operand) bool { return holds(item, b) })
+	case a.kind == missing || b.kind == missing:
+		return holds(a, b), true
+	case !b.isList():
+		return t.some(a, func(item *operand) bool { return holds(item, b) }), true
+	case !a.isList():
+		return t.some(b, func(item *operand) bool { return holds(a, item) }), true
+	case operator == "==":
+		return isOrHas(a, b) || isOrHas(b, a), true
+	case operator == "!=":
+		return holds(a, b), true
 	}
-	return t.some(b, func(item *operand) bool { return holds(a, item) })
+	t.sides = [2]*operand{a, b}
+	ok = t.pairs.walk(t.sides[:], 0, func(items []*operand) { result = result || holds(items[0], items[1]) })
+	if !ok {
+		r.Note(errUnpaired)
+	}
+	return result, ok
 }
 
-// asList returns a list's items, or one value as the only item. A map is neither.
-func (o *operand) asList(room *[]byte) (list record.Value, ok bool) {
-	if o.kind == container || o.kind == missing {
-		return o.encoded, o.isList()
+// isOrHas reports whether a list or a map, or one among its items, is equal to another.
+func isOrHas(whole, wanted *operand) bool {
+	var item operand
+	for value := range whole.encoded.Items() {
+		item.setValue(value)
+		if item.kind == container && isOrHas(&item, wanted) {
+			return true
+		}
+	}
+	return areEqual(whole, wanted)
+}
+
+// truthOfItems is asTest for a list, which is true if any item is. ok says that some item is true or false.
+func truthOfItems(list record.Value) (truth, ok bool) {
+	var item operand
+	for value := range list.Items() {
+		item.setValue(value)
+		itemTruth, itemOK := item.asTest()
+		if itemOK && itemTruth {
+			return true, true
+		}
+		ok = ok || itemOK
+	}
+	return false, ok
+}
+
+// asList returns a list as it is, and any other value as the only item of one.
+func (o *operand) asList(room *[]byte) record.Value {
+	if o.isList() {
+		return o.encoded
 	}
 	const listOfOne = 0x91
 	*room = o.appendEncoded(append(record.Reuse(*room), listOfOne))
-	return *room, true
+	return *room
 }
 
 // watchItems adds the fields that predicates read in the items of a list, as .level in

@@ -102,8 +102,16 @@ func (o *operand) asBool() (truth, ok bool) {
 	return truth, truth || bytes.EqualFold(o.text, []byte("false"))
 }
 
+// asTest reads a value that stands alone as a test.
+func (o *operand) asTest() (truth, ok bool) {
+	if o.kind == container {
+		return truthOfItems(o.encoded)
+	}
+	return o.asBool()
+}
+
 func (o *operand) isTrue() bool {
-	truth, ok := o.asBool()
+	truth, ok := o.asTest()
 	return ok && truth
 }
 
@@ -195,7 +203,7 @@ func anyWithin(list record.Value, low, high *operand) bool {
 	var item operand
 	for value := range list.Items() {
 		item.setValue(value)
-		if isWithin(&item, low, high) {
+		if between(&item, low, high) {
 			return true
 		}
 	}
@@ -208,12 +216,17 @@ func isMember(value, collection *operand) bool {
 		var item operand
 		for encoded := range value.encoded.Items() {
 			item.setValue(encoded)
-			if isAmong(&item, collection) {
+			if isMember(&item, collection) {
 				return true
 			}
 		}
 	}
 	return isAmong(value, collection)
+}
+
+// isListed is isMember for one item of a list that is written out.
+func isListed(value, listed *operand) bool {
+	return isMember(value, listed) || value.kind == container && listed.kind == container && isOrHas(value, listed)
 }
 
 func isAmong(value, collection *operand) bool {
@@ -223,7 +236,7 @@ func isAmong(value, collection *operand) bool {
 	var member operand
 	for item := range collection.encoded.Items() {
 		member.setValue(item)
-		if areEqual(value, &member) {
+		if areEqual(value, &member) || member.kind == container && isAmong(value, &member) {
 			return true
 		}
 	}

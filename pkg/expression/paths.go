@@ -16,6 +16,7 @@ func (c *compiler) field(node ast.Node) *record.Field {
 	}
 	field := c.fields.Add(sourceOf(node), path)
 	field.Use = record.Tested
+	field.IntoLists = true
 	return field
 }
 

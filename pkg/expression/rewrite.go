@@ -2,7 +2,6 @@ package expression
 
 import (
 	"errors"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -133,30 +132,21 @@ func (p *program) rewriteBuiltin(n *ast.BuiltinNode) ast.Node {
 			if !keepsNulls && literalOf(argument) == nil {
 				call.Arguments[i] = p.call(func(value ...any) any { return withoutNulls(value[0]) }, call.Arguments[i])
 			}
-			if i == 0 && slices.Contains(testsItems, n.Name) {
-				call.Arguments[i] = p.fallibleCall(asList, call.Arguments[i])
+			if i == 0 && (slices.Contains(testsItems, n.Name) || slices.Contains(takesList, n.Name)) {
+				call.Arguments[i] = p.call(asList, call.Arguments[i])
 			}
 		case slices.Contains(testsItems, n.Name):
 			call.Arguments[i] = &ast.PredicateNode{Node: p.asBool(predicate.Node)}
 		case n.Name == "sum": // of the items that have a number
-			number := &ast.BinaryNode{Operator: "??", Left: p.asNumber(predicate.Node), Right: &ast.IntegerNode{}}
-			call.Arguments[i] = &ast.PredicateNode{Node: number}
+			call.Arguments[i] = &ast.PredicateNode{Node: p.call(sumOf, p.rewrite(predicate.Node))}
 		default:
 			call.Arguments[i] = &ast.PredicateNode{Node: p.rewrite(predicate.Node)}
 		}
 	}
-	return p.unlessMissing(call, operands...)
-}
-
-// asList makes one value a list of one, which also keeps expr from testing each byte of a text.
-func asList(value ...any) (any, error) {
-	switch reflect.ValueOf(value[0]).Kind() {
-	case reflect.Invalid, reflect.Slice:
-		return value[0], nil
-	case reflect.Map:
-		return nil, errWrongType
+	if slices.Contains(takesOne, n.Name) && len(n.Arguments) > 0 && literalOf(n.Arguments[0]) == nil {
+		return p.onEachItem(call, operands)
 	}
-	return []any{value[0]}, nil
+	return p.unlessMissing(call, operands...)
 }
 
 func (p *program) rewriteBinary(n *ast.BinaryNode) ast.Node {
@@ -174,12 +164,16 @@ func (p *program) rewriteBinary(n *ast.BinaryNode) ast.Node {
 		return p.rewriteMatch(n)
 	case isTest(n):
 		holds := relationOf(n)
-		return p.call(func(sides ...any) any {
+		return p.fallibleCall(func(sides ...any) (any, error) {
 			a, b := sidesOf(sides[0], sides[1])
-			return new(itemTest).relate(a, b, holds)
+			result, ok := new(itemTest).relate(p.current, n.Operator, a, b, holds)
+			if !ok {
+				return nil, errUnpaired
+			}
+			return result, nil
 		}, p.rewrite(n.Left), p.rewrite(n.Right))
 	}
-	rest := with(p.asNumber) // a power or a range
+	rest := with(p.asNumber) // a range
 	return p.unlessMissing(rest, &rest.Left, &rest.Right)
 }
 
@@ -222,8 +216,9 @@ func (p *program) rewriteMatch(n *ast.BinaryNode) ast.Node {
 		fits := textFits(p.compiler.pattern(literal))
 		return p.call(func(subject ...any) any { return new(itemTest).some(operandOf(subject[0]), fits) }, p.rewrite(n.Left))
 	}
-	test := &ast.BinaryNode{Operator: n.Operator, Left: p.asText(n.Left), Right: p.asText(n.Right)}
-	return p.call(isTrue, p.unlessMissing(test, &test.Left, &test.Right))
+	test := &ast.BinaryNode{Operator: n.Operator, Left: &ast.PointerNode{}, Right: p.asText(n.Right)}
+	ofAny := &ast.BuiltinNode{Name: "any", Arguments: []ast.Node{p.call(asTexts, p.rewrite(n.Left)), &ast.PredicateNode{Node: test}}}
+	return p.call(isTrue, p.unlessMissing(ofAny, &ofAny.Arguments[0], &test.Right))
 }
 
 func isTrue(value ...any) any { return operandOf(value[0]).isTrue() }

@@ -12,6 +12,8 @@ type Field struct {
 	Use    Use
 	// InItems, if it is set, is a name that an expression reads in each item of the field. Such a field is only watched.
 	InItems string
+	// IntoLists makes a key that meets a list look into each of its items, as it does in expressions.
+	IntoLists bool
 
 	name     string    // in results, if it is not the path's
 	routes   []route   // through the body, in the order in which they are tried
@@ -52,9 +54,9 @@ func (f *Field) IsComputed() bool { return f.computed != nil }
 
 // route is one place in the body where a field may be: a slot that the Reader fills, and the path from there.
 type route struct {
-	slot     int
-	rest     Path
-	textOnly bool // the routes before it have looked inside a map
+	slot      int
+	rest      Path
+	unlessMap bool // the routes before it have looked inside a map
 }
 
 // computed is a field that is worked out from the record.
@@ -153,7 +155,7 @@ func (fs *Fields) routesFrom(key string, rest Path) (routes []route) {
 	for inner, after := range rest.firstKeys() {
 		routes = append(routes, route{slot: fs.want(outer.nested, inner).slot, rest: after})
 	}
-	return append(routes, route{slot: outer.slot, rest: rest, textOnly: true})
+	return append(routes, route{slot: outer.slot, rest: rest, unlessMap: true})
 }
 
 func (fs *Fields) want(in *level, key string) *wantedKey {

@@ -33,10 +33,11 @@ func (r *Record) inBody(f *Field) Value {
 		}
 		value, repeated := Value(r.chunk[found.start:found.end]), found.repeated
 		if len(route.rest) > 0 {
-			if route.textOnly && value.Kind() != Text {
+			if kind := value.Kind(); route.unlessMap && kind != Text && (kind != Array || !f.IntoLists) {
 				continue
 			}
-			s := search{record: r, repeated: repeated}
+			s := r.searchFor(f)
+			s.repeated = repeated
 			value = s.find(value, route.rest)
 			repeated = s.repeated
 		}
@@ -51,22 +52,24 @@ func (r *Record) inBody(f *Field) Value {
 }
 
 func (r *Record) outsideBody(f *Field) Value {
-	s := search{record: r}
 	switch {
 	case f.computed != nil:
+		s := r.searchFor(f)
 		return s.find(r.compute(f.computed), f.inside)
 	case f.Path[0].Tag:
 		return r.tagValue(f.Path[1:])
 	case r.hasOnlyBody():
 		return nil
 	}
-	return r.inMetadata(f.Path)
+	return r.inMetadata(f)
 }
 
-// derived is a value that was made for the current record, from a computed field or from JSON text.
+// derived is a value that was made for the current record, from a computed field, JSON text or the items of a list.
 type derived struct {
 	computed *computed
 	text     *byte
+	list     *byte
+	field    *Field // that has looked into the list
 	value    Value
 }
 

@@ -61,31 +61,32 @@ func (r *Record) readGroup() *surroundings {
 var otlpFields = [...]string{"trace_id", "span_id", "severity_text", "severity_number"}
 
 // inMetadata looks for a field that the body lacks, from the nearest place to the farthest.
-func (r *Record) inMetadata(path Path) Value {
+func (r *Record) inMetadata(f *Field) Value {
+	path := f.Path
 	around := r.readMetadata()
 	var value Value
 	if i := slices.Index(otlpFields[:], path[0].Key); i >= 0 {
-		value = r.inFirstOf(path[1:], around.own[i])
+		value = r.inFirstOf(f, path[1:], around.own[i])
 		if value == nil {
-			value = r.inFirstOf(path, around.attributes, around.metadata)
+			value = r.inFirstOf(f, path, around.attributes, around.metadata)
 		}
 	} else {
-		value = r.inFirstOf(path, around.attributes, around.metadata, around.otlp)
+		value = r.inFirstOf(f, path, around.attributes, around.metadata, around.otlp)
 	}
 	if value != nil || len(r.Group) == 0 {
 		return value
 	}
 	around = r.readGroup()
-	value = r.inFirstOf(path, around.scope, around.resource)
+	value = r.inFirstOf(f, path, around.scope, around.resource)
 	// scope.name is of use, but a missing field called resource must not become the whole resource.
 	if value == nil && (len(path) > 1 || strings.Contains(path[0].Key, ".")) {
-		return r.inFirstOf(path, around.group)
+		return r.inFirstOf(f, path, around.group)
 	}
 	return value
 }
 
-func (r *Record) inFirstOf(path Path, places ...Value) Value {
-	s := search{record: r}
+func (r *Record) inFirstOf(f *Field, path Path, places ...Value) Value {
+	s := r.searchFor(f)
 	for _, place := range places {
 		if value := s.find(place, path); value != nil {
 			return r.hexIfBinary(value)

@@ -118,8 +118,9 @@ func (p Path) Lookup(from Value) Value {
 	return plain.find(from, p)
 }
 
-// LookupThroughJSON is Lookup that also leads into text that is a JSON object, which it appends to room.
+// LookupThroughJSON is Lookup that also leads into text that is a JSON object, and into each
+// item of a list, as in an expression. It appends what it makes on the way to room.
 func (p Path) LookupThroughJSON(from Value, room *[]byte) Value {
-	s := search{room: room}
+	s := search{room: room, intoLists: true}
 	return s.find(from, p)
 }

@@ -5,9 +5,17 @@ type search struct {
 	// A path leads into text that is a JSON object if there is a record to keep the object, or else room for it.
 	record *Record
 	room   *[]byte
+	wanted *nameSet // the members of such an object that room needs, or nil for all
+	// intoLists makes a key look into each item of a list. It too needs room, or a record and the field that is sought.
+	intoLists bool
+	field     *Field
 	// repeated says that a key on the way occurred twice. The last one wins, as it
 	// does for Fluent Bit's own record accessor.
 	repeated bool
+}
+
+func (r *Record) searchFor(f *Field) search {
+	return search{record: r, field: f, intoLists: f.IntoLists}
 }
 
 // find returns the value at the path, or nil if it is missing or null.
@@ -27,6 +35,8 @@ func (s *search) find(from Value, path Path) Value {
 func (s *search) findKey(from Value, key string, dotted bool, rest Path) Value {
 	if from.Kind() == Text {
 		from = s.jsonObject(from)
+	} else if s.intoLists && from.Kind() == Array {
+		return s.findInItems(from, key, dotted, rest)
 	}
 	for longest := len(key); longest >= 0; {
 		value, length := s.longestStart(from, key, longest, dotted)
@@ -55,7 +65,7 @@ func (s *search) jsonObject(text Value) Value {
 	}
 	line, _ := text.Text()
 	start := len(*s.room)
-	*s.room = appendJSONObject(*s.room, line, nil)
+	*s.room = appendJSONObject(*s.room, line, s.wanted)
 	return (*s.room)[start:]
 }
 

@@ -99,6 +99,9 @@ func (v Value) contents(kind Kind) []byte {
 	return v[start:]
 }
 
+// RawItems returns the run of an array's items, for Cut.
+func (v Value) RawItems() []byte { return v.contents(Array) }
+
 // Items yields the items of an array, and nothing for any other value.
 func (v Value) Items() iter.Seq[Value] {
 	return func(yield func(Value) bool) {

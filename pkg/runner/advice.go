@@ -155,7 +155,7 @@ func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
 	absent := fmt.Sprintf("no %s has had the field %q", w.subject, f.Source)
 	inItems := slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(name, record.ItemMark+wanted) })
 	plain := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Contains(name, record.ItemMark) })
-	nearest, isClose := config.Nearest(wanted, slices.Concat(plain, w.fields.ComputedNames()))
+	nearest, isClose := config.Nearest(wanted, slices.Concat(plain, w.fields.ComputedNames(), namesThroughLists(f, names)))
 	switch needed := f.Use == record.Needed; {
 	case needed && !w.anyAdmitted:
 		return ""
@@ -186,6 +186,16 @@ func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
 		return fmt.Sprintf("%s, and all results so far were dropped; they have %s", absent, someOf(plain))
 	}
 	return ""
+}
+
+// namesThroughLists returns the fields of lists' items as a field spells them, if it can reach them.
+func namesThroughLists(f *record.Field, names []string) (spelled []string) {
+	for _, name := range names {
+		if f.IntoLists && strings.Contains(name, record.ItemMark) {
+			spelled = append(spelled, strings.Replace(name, record.ItemMark, ".", 1))
+		}
+	}
+	return spelled
 }
 
 // occasionalFields are those that a result has only when something unusual has happened.

@@ -98,6 +98,8 @@ func TestRulesThatDoNothingSaySoOnce(t *testing.T) {
 		{transaction.Definition, `group_by request_id; timeout 1s; having any(recs, .levl == "error")`, `no item of "recs" has had the field "levl"; the nearest name that they have had is "level"`},
 		{transaction.Definition, `group_by request_id; timeout 1s; having any(recs, .severity > 3)`, `"severity", and all results so far were dropped`},
 		{transaction.Definition, `group_by request_id; timeout 1s; having reason == "timeout" || any(recs, .level == "error" || .log.trace_id == "x")`, ""},
+		{transaction.Definition, `group_by request_id; timeout 1s; having recs.levl == "error"`, `the nearest name that results have had is "recs.level"`},
+		{transaction.Definition, `group_by request_id; timeout 1s; having recs.level == "error"`, ""},
 		{numericcounter.Definition, "count_interval 1s; group_by level; having p99 > 0", `"p99", and all results so far were dropped; they have ["count"`},
 		{numericcounter.Definition, "count_interval 1s; count_key status; pattern1 errors 500; having error_percentage > 5", `"error_percentage"`},
 		{sampling.Definition, "interval 2; stats_metric1 a ms > 1; stats_metric2 b stauts > 1", "option stats_metric2: no record"},
@@ -150,6 +152,29 @@ func TestHavingTestsEachValueOfACombinedField(t *testing.T) {
 		in.Stop()
 		in.Expect(`app {"complete":true,"duration":0,"id":1,"status":[200,503]}`, `app {"complete":true,"duration":0,"id":2,"status":503}`)
 	}
+}
+
+func TestHavingFindsANestedFieldInAnyRecord(t *testing.T) {
+	for _, options := range []string{
+		"combined_output true; having http.status >= 500", "combined_output true; having any(http, .status >= 500)",
+		"combined_output true; field1 class int(http.status / 100); having class == 5", "having recs.http.status >= 500",
+	} {
+		in := ot.Start(t, transaction.Definition, "group_by id; common_fields id; "+options)
+		in.Feed("app", `{"id":1,"http":{"status":200}}`, `{"id":1,"http":{"status":503}}`, `{"id":2,"http":{"status":503}}`,
+			`{"id":3,"http":{"status":200}}`, `{"id":3,"http":{"status":404}}`)
+		in.Stop()
+		got := ot.Lines(in.Take())
+		if len(got) != 2 || !strings.Contains(got[0], `"id":1`) || !strings.Contains(got[1], `"id":2`) || in.Problems() != "" {
+			t.Errorf("%s: got %q, and logged %q", options, got, in.Problems())
+		}
+	}
+}
+
+func TestAKeyOptionDoesNotLookIntoLists(t *testing.T) {
+	in := ot.Start(t, transaction.Definition, `group_by users.id; condition users.id == 1`)
+	in.Feed("app", `{"users":[{"id":1}]}`, `{"users":{"id":1}}`)
+	in.Stop()
+	in.Expect(`app {"users":[{"id":1}]}`, `app {"complete":true,"duration":0,"recs":[{"users":{"id":1}}]}`)
 }
 
 func TestHavingTestsASplitWindowAsAWhole(t *testing.T) {
