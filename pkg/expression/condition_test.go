@@ -191,6 +191,7 @@ func TestWrongExpressionsAreExplained(t *testing.T) {
 		`level in ("a", "b")`:     "square brackets",
 		`status == 5xx`:           "500..599",
 		`latency > 500ms`:         "seconds(latency)",
+		`bytes > 10MB`:            "number of bytes",
 		`share > 5%`:              "0.05",
 		`level == “error”`:        "straight quotes",
 		`status == 500 || 503`:    "503 is not true or false",

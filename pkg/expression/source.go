@@ -26,6 +26,7 @@ func (c *compiler) parse(source string) (ast.Node, error) {
 		return nil, explainSyntax(err, respelled)
 	}
 	ast.Walk(&tree.Node, regexVisitor{c})
+	ast.Walk(&tree.Node, unitVisitor{c})
 	return tree.Node, nil
 }
 
@@ -157,7 +158,8 @@ var mistakes = []struct {
 	{regexp.MustCompile(`(?i)\sis\s`), "write == nil or != nil to test for a missing field"},
 	{regexp.MustCompile(`\sin\s*\(`), `write a list in square brackets, as in level in ["warn", "error"]`},
 	{regexp.MustCompile(`\b\dxx\b`), "write a range, as in status in 500..599"},
-	{regexp.MustCompile(`\d(?:[nuµm]?s|m|h)\b`), "write a number without a unit, as in seconds(latency) > 0.5"},
+	{regexp.MustCompile(`\d(?:[nuµm]?s|m|h)\b`), durationFix},
+	{regexp.MustCompile(`\b\d+` + sizeUnit + `\b`), sizeFix},
 	{regexp.MustCompile(`\d\s*%\s*(?:$|[)&|])`), "write a share as a fraction, such as 0.05"},
 	{regexp.MustCompile(`[“”‘’]`), `write text in straight quotes, as in "error"`},
 }
