@@ -67,7 +67,11 @@ func (r *Reader) parse(value record.Value, now int64) (time.Time, bool) {
 }
 
 // syslog is RFC 3164's time, which many systems mix with RFC 3339's in one file.
-var syslog, _ = ParseFormat("%b %e %T")
+var syslog = func() *Format {
+	format, _ := ParseFormat("%b %e %T")
+	format.steps = append(format.steps, (*reading).optionalFraction)
+	return format
+}()
 
 // latestSecond is in 2223, which leaves room to add any duration to a time in nanoseconds.
 const latestSecond = 8e9

@@ -102,15 +102,13 @@ func (f *Format) parse(r *reading, local *time.Location, now int64) (time.Time, 
 }
 
 // parseRFC3339 also takes a space for the T, lower case, a decimal comma, and
-// a zone that is missing, follows a space, lacks its colon, or is a name.
+// a zone that is missing, follows a space, lacks its colon, or is a name. So it reads Go's times too.
 func parseRFC3339(r *reading, local *time.Location) (time.Time, bool) {
 	ok := r.number(year, 1000, 9999) && r.word("-") && r.number(month, 1, 12) && r.word("-") && r.number(day, 1, 31) &&
 		(r.word("T") || r.word(" ")) &&
-		r.number(hour, 0, 23) && r.word(":") && r.number(minute, 0, 59) && r.word(":") && r.number(second, 0, 60)
-	if ok && (r.word(".") || r.word(",")) {
-		ok = r.fraction()
-	}
-	if !ok || len(r.text) > 0 && !r.zone() || len(r.text) > 0 || !r.isDate(r.parts[year]) {
+		r.number(hour, 0, 23) && r.word(":") && r.number(minute, 0, 59) && r.word(":") && r.number(second, 0, 60) &&
+		r.optionalFraction()
+	if !ok || len(r.text) > 0 && !r.zone() || len(r.text) > 0 && !r.goSuffix() || !r.isDate(r.parts[year]) {
 		return time.Time{}, false
 	}
 	return r.time(local, 0)

@@ -94,6 +94,14 @@ func (r *reading) fraction() bool {
 	return found
 }
 
+// optionalFraction takes a fraction with its point or comma, if there is one.
+func (r *reading) optionalFraction() bool {
+	if r.word(".") || r.word(",") {
+		return r.fraction()
+	}
+	return true
+}
+
 // name takes an English name, whole or as its first three letters.
 func (r *reading) name(name string) bool {
 	if len(r.text) == 0 || r.text[0]&^0x20 != name[0] || !r.word(name[:3]) {

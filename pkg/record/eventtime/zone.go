@@ -98,6 +98,16 @@ func (r *reading) numericZone() bool {
 	return true
 }
 
+// goSuffix reports whether the rest of the text is what Go prints after an offset: the zone's name,
+// and perhaps the monotonic clock, as in "+0100 CET m=+0.5". The offset decides, so the name need not be known.
+func (r *reading) goSuffix() bool {
+	rest := reading{text: r.text}
+	if !r.has(offset) || !rest.word(" ") || !rest.zone() {
+		return false
+	}
+	return len(rest.text) == 0 || rest.word(" m=")
+}
+
 // trailingZone takes a zone that is all that is left of the text, a fraction aside.
 func (r *reading) trailingZone() {
 	rest := reading{text: bytes.TrimLeft(r.text, ".,0123456789")}
