@@ -54,7 +54,8 @@ func (r *Runner) advise() {
 	a.results.allFailed = int64(a.results.seen) == r.totals.FailedHaving
 	warnings := slices.Concat(
 		a.records.warnings(func(f *record.Field) string { return r.plan.optionOf[f] }),
-		a.results.warnings(func(*record.Field) string { return "having" }))
+		a.results.warnings(func(*record.Field) string { return "having" }),
+		r.displacedInHaving())
 	if adviser, ok := r.operator.(operator.Adviser); ok {
 		warnings = append(warnings, adviser.Advice()...)
 	}

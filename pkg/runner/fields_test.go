@@ -181,6 +181,28 @@ func TestAKeyOptionDoesNotLookIntoLists(t *testing.T) {
 	in.Expect(`app {"users":[{"id":1}]}`, `app {"complete":true,"duration":0,"recs":[{"users":{"id":1}}]}`)
 }
 
+func TestHavingWarnsOfAFieldThatHasDisplacedTheRecords(t *testing.T) {
+	const warning = `"duration" is the result's own field; to test the records' field of that name, write recs_duration`
+	for options, want := range map[string]int{
+		"combined_output true; having duration > 1000 || duration < 1":         1,
+		"common_fields duration; having duration > 1000":                       1,
+		"combined_output true; field1 slow duration > 1000; having slow":       1,
+		"combined_output true; field1 slow duration > 1000; having complete":   0,
+		"combined_output true; having duration > 1000 || recs_duration > 1000": 0,
+		"having duration > 1000": 0,
+	} {
+		in := ot.Start(t, transaction.Definition, "group_by id; timeout 1s; "+options)
+		for range 2 {
+			in.Feed("app", `{"id":1,"duration":1500}`)
+			in.Wait(2 * time.Minute)
+		}
+		in.Stop()
+		if got := strings.Count(in.Problems(), warning); got != want {
+			t.Errorf("%s: logged %q, want the warning %d times", options, in.Problems(), want)
+		}
+	}
+}
+
 func TestHavingTestsASplitWindowAsAWhole(t *testing.T) {
 	in := ot.Start(t, countwindow.Definition, `size 6; max_size 1K; keep_input false; having size == 6 && any(window, .n == 2)`)
 	in.Feed("app", ot.Numbered(`{"n":%d,"text":"`+strings.Repeat("x", 400)+`"}`, 1, 12)...)

@@ -1,6 +1,10 @@
 package runner
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"weir/pkg/config"
 	"weir/pkg/expression"
 	"weir/pkg/record"
@@ -37,4 +41,32 @@ func (r *Runner) passesHaving(tag, group, entry []byte) bool {
 		r.totals.FailedHaving++
 	}
 	return passes
+}
+
+// displacer is an operator whose results rename a record's field that has the name of one of their own.
+type displacer interface {
+	Displaced(name string) (renamed string, ok bool)
+}
+
+// displacedInHaving warns of each name that having may mean for the records' field, but that finds the result's own.
+// A having that also uses the new name shows that its author knows.
+func (r *Runner) displacedInHaving() (warnings []string) {
+	results, ok := r.operator.(displacer)
+	if !ok || r.plan.resultFields == nil {
+		return nil
+	}
+	var names []string
+	for _, f := range r.plan.resultFields.All() {
+		if f.Use != record.Optional || f.Found() { // of the computed fields, only those that having has read
+			name, _, _ := strings.Cut(f.Path[0].Key, ".")
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		if renamed, ok := results.Displaced(name); ok && !slices.Contains(names, renamed) {
+			warnings = append(warnings, fmt.Sprintf("option having: %q is the result's own field; to test the records' field of that name, write %s",
+				name, renamed))
+		}
+	}
+	return warnings
 }

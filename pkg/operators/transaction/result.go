@@ -2,6 +2,7 @@ package transaction
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tinylib/msgp/msgp"
 
@@ -25,6 +26,8 @@ type resultWriter struct {
 	ownFields  []string
 	flat       flatRecord
 	mergeWatch mergeWatch
+	// displaced has the new name of each field of the records that has had to give way to one of the result's.
+	displaced map[string]string
 	// common has the values of the common fields, which are in commonValues.
 	common       []span
 	commonValues []byte
@@ -43,7 +46,7 @@ func newResultWriter(s *settings, env *operator.Env) resultWriter {
 	return resultWriter{
 		settings: s, lists: operator.Members{TimeField: env.TimeField},
 		ownFields: own, common: make([]span, len(s.commonFields)),
-		mergeWatch: mergeWatch{unmet: slices.Clone(s.merges)},
+		mergeWatch: mergeWatch{unmet: slices.Clone(s.merges)}, displaced: map[string]string{},
 	}
 }
 
@@ -134,11 +137,24 @@ func (s *settings) isTopLevel(common int) bool {
 // freeName returns name or, if it is taken, recs_<name>, with as many prefixes as make it unique.
 // It is valid until the next call.
 func (w *resultWriter) freeName(name string, taken bool) string {
+	if !taken {
+		return name
+	}
+	original := name
 	for taken {
 		w.name = slices.Insert(append(w.name[:0], name...), 0, []byte(recsField+"_")...)
 		name = record.View(w.name)
 		_, inRecords := w.flat.index[name]
 		taken = inRecords || w.isOwn(name) || w.commonField(name) >= 0
 	}
+	if _, known := w.displaced[original]; !known {
+		w.displaced[strings.Clone(original)] = strings.Clone(name)
+	}
 	return name
+}
+
+// Displaced returns what results have called the records' field of this name, if they have had to rename it.
+func (c *collector) Displaced(name string) (renamed string, ok bool) {
+	renamed, ok = c.result.displaced[name]
+	return renamed, ok
 }
