@@ -170,7 +170,7 @@ func TestAFieldThatIsNoBooleanSaysSo(t *testing.T) {
 }
 
 func TestAWrongTypeIsFalseAndAnErrorWithoutContents(t *testing.T) {
-	for _, source := range []string{`int(secret) > 0`, `map / 100 > 0`, `map + "a" != nil`, `upper(map) != "A"`, `int(list) != 1`} {
+	for _, source := range []string{`int(secret) > 0`, `map / 100 > 0`, `map + "a" != nil`, `upper(map) != "A"`, `int(list) != 1`, `take(secret, 2) != "hu"`} {
 		holds, r := usual.with(t, source, `{"secret":"hunter2","map":{"a":1},"list":["hunter2"]}`)
 		if holds(r) || r.Err == nil || r.Err.Code != "expression_failed" || strings.Contains(r.Err.Message, "hunter2") {
 			t.Errorf("%s is %v, with the invalid %v", source, holds(r), r.Err)

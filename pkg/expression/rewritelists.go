@@ -7,7 +7,8 @@ import (
 )
 
 // takesList is expr's functions, beside testsItems, whose first argument is a list.
-var takesList = []string{"map", "sum", "groupBy", "sortBy", "reduce", "join", "uniq", "sort", "median", "reverse", "take", "flatten"}
+// reverse and take are not among them: given a text, their author may mean its letters, and gets an error.
+var takesList = []string{"map", "sum", "groupBy", "sortBy", "reduce", "join", "uniq", "sort", "median", "flatten"}
 
 // takesOne is expr's functions that make one value of one value, and so apply to each item of a list.
 // split is not among them, since split(path, "/")[1] would then pick a record in place of a part.
