@@ -15,7 +15,7 @@ type input interface {
 	Limit() int
 	Durable() bool
 	Backlog() (bytes, chunks int)
-	Chunks() []uintptr
+	Chunks(withTags bool) []abi.Chunk
 	Tasks() (inFlight, retrying int)
 	ReviewLimits()
 }
@@ -30,10 +30,9 @@ type appender[I input] interface {
 // feeder is an input whose records have reached the filter, or the filter's own.
 type feeder[I input] struct {
 	runner.Source
-	input    I
-	reach    reach
-	pacer    pacer
-	receipts receipts
+	input I
+	reach reach
+	pacer pacer
 
 	round      int  // in which the pacer last saw the backlog
 	paused     bool // as the runner was last told
@@ -65,13 +64,18 @@ type courier[I input] struct {
 	emitters    []I
 	emittersFed time.Time
 
-	now      time.Time
-	reviewed time.Time // when receipts were last looked at
-	round    int
+	now   time.Time
+	round int
 	// unflushed is true if the outputs have not been offered all that a waiting burst waits behind.
 	unflushed bool
 	// stopping lifts the inputs' limits, unless what waits can be saved instead.
 	stopping, canSave bool
+
+	// onward is nil without a journal. reportsOnce spares a running counter the receipts that could repeat a report.
+	onward      func(tag string) onward[I]
+	reportsOnce bool
+	hasReceipts bool
+	nextReview  time.Time
 }
 
 // emitterDelay is how long an emitter may keep records before they show in its backlog.
@@ -87,8 +91,6 @@ func (c *courier[I]) newFeeder(in I, reach reach) *feeder[I] {
 	if f.Durable {
 		f.pacer.chunkWindow = mostChunksOnDisk
 	}
-	f.receipts.open = new(runner.Receipt)
-	f.offerReceipt()
 	return f
 }
 
@@ -190,10 +192,12 @@ func (c *courier[I]) deliver(batch *runner.Batch, mayReturn bool) error {
 	}
 	entries := abi.Entries{Tag: batch.Tag, Chunk: batch.Chunk(), Records: batch.Records}
 	var err error
+	carrier := c.own.input
 	switch {
 	case f == c.own:
 		err = c.appender.Carry(entries)
 	case returns && mayReturn:
+		carrier = f.input
 		err = c.giveUpIfSplit(f, c.appender.Return(f.input, entries))
 	default:
 		f.charged = true
@@ -202,7 +206,7 @@ func (c *courier[I]) deliver(batch *runner.Batch, mayReturn bool) error {
 	if err == nil {
 		f.pacer.sent(len(entries.Chunk), batch.Urgent)
 		f.usedAtStop, c.unflushed = c.stopping, true
-		batch.Receipt = c.receiptFor(f)
+		batch.Receipt = c.receiptForBatch(f, carrier, batch)
 		if len(c.emitters) > 0 && !batch.Urgent {
 			c.emittersFed = c.now
 		}

@@ -20,16 +20,17 @@ type testInput struct {
 	name                 string
 	paused, durable      bool
 	limit, bytes, chunks int
+	listed               []abi.Chunk
 	inFlight, retrying   int
 }
 
-func (in *testInput) Paused() bool        { return in.paused }
-func (in *testInput) Limit() int          { return in.limit }
-func (in *testInput) Durable() bool       { return in.durable }
-func (in *testInput) Backlog() (int, int) { return in.bytes, in.chunks }
-func (in *testInput) Tasks() (int, int)   { return in.inFlight, in.retrying }
-func (in *testInput) Chunks() []uintptr   { return make([]uintptr, in.chunks) }
-func (in *testInput) ReviewLimits()       {}
+func (in *testInput) Paused() bool            { return in.paused }
+func (in *testInput) Limit() int              { return in.limit }
+func (in *testInput) Durable() bool           { return in.durable }
+func (in *testInput) Backlog() (int, int)     { return in.bytes, in.chunks }
+func (in *testInput) Tasks() (int, int)       { return in.inFlight, in.retrying }
+func (in *testInput) Chunks(bool) []abi.Chunk { return in.listed }
+func (in *testInput) ReviewLimits()           {}
 
 // bench is a courier with a transaction operator, and the records that it has sent each way.
 type bench struct {

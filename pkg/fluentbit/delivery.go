@@ -30,6 +30,7 @@ type delivery struct {
 	// watchingThread is true if such an input is threaded.
 	watchingThread bool
 	keepsState     bool // the service or the instance has a place on disk
+	followsWeir    bool
 	met            bool // the pipeline has started, and its emitters have been found
 	stop           stopState
 	stopping       atomic.Bool // a processor reads it on its input's thread
@@ -61,6 +62,7 @@ func startDelivery(f *filter) (d *delivery, err error) {
 		return nil, errors.Join(err, d.timer.close())
 	}
 	d.courier = courier[abi.Input]{appender: d.private, flush: f.site.Engine.Flush, report: f.runner.Report, window: f.plan.QueueLimit}
+	d.courier.reportsOnce = f.plan.Traits().ReportsOnce
 	d.publisher = d.startPublisher(f.plan)
 	d.courier.own = d.courier.newFeeder(d.private.Input, reach{})
 	if f.site.Filter.IsProcessor() {
@@ -87,6 +89,12 @@ func (d *delivery) addFeeder(in abi.Input) *feeder[abi.Input] {
 	f := d.courier.newFeeder(in, to)
 	// Where a crash is to lose nothing, a result is better off in the chunk that is written before the input commits.
 	f.PrefersBatches = to.ownTags && !routed && !d.keepsState
+	f.Receipt = func(tag []byte) runner.Receipt {
+		if d.keepsWholeChunks(f) {
+			return nil
+		}
+		return d.courier.receiptFor(f, in, tag, d.site.Engine.Stopping(), false)
+	}
 	d.courier.feeders = append(d.courier.feeders, f)
 	d.watching = d.watching || in.CanPause()
 	d.watchingThread = d.watchingThread || in.CanPause() && in.Threaded()
@@ -97,7 +105,13 @@ func (d *delivery) addFeeder(in abi.Input) *feeder[abi.Input] {
 func (d *delivery) meetPipeline() {
 	d.met = true
 	filters := d.site.Engine.Filters()
-	names := emitterNames(describeFilters(filters[slices.Index(filters, d.site.Filter)+1:]))
+	place := slices.Index(filters, d.site.Filter)
+	later := describeFilters(filters[place+1:])
+	names := emitterNames(later)
+	d.followsWeir = slices.ContainsFunc(filters[:max(place, 0)], abi.Filter.IsWeir)
+	if d.keepsState {
+		d.courier.onward = func(tag string) onward[abi.Input] { return d.onward(later, tag) }
+	}
 	own := describeFilters([]abi.Filter{d.site.Filter})[0]
 	for _, in := range d.site.Engine.Inputs() {
 		if in.IsEmitter() && slices.Contains(names, in.Name()) {
@@ -116,7 +130,15 @@ func (d *delivery) filter(source abi.Input, tag, chunk []byte, replace func([]by
 	if f == nil {
 		f = d.addFeeder(source)
 	}
-	wait := d.runner.ProcessFrom(&f.Source, tag, chunk, replace)
+	if !d.met {
+		d.meetPipeline()
+	}
+	var wait time.Duration
+	if d.keepsWholeChunks(f) {
+		wait = d.processAndKeep(f, tag, chunk, replace)
+	} else {
+		wait = d.runner.ProcessFrom(&f.Source, tag, chunk, replace)
+	}
 	if d.stopping.Load() {
 		// The engine may end before the next tick, unless it sees the results pending.
 		_ = d.runner.Deliver(d.courier.spill) // the tick tries again, and reports a failure
@@ -182,13 +204,7 @@ func (d *delivery) Tick() {
 		d.runner.Report("results wait, because Fluent Bit did not take them", err)
 		wait = failedTick
 	}
-	confirmed, waiting := d.courier.reviewReceipts()
-	if confirmed {
-		d.runner.Confirm()
-	}
-	if waiting {
-		wait = min(wait, receiptTick)
-	}
+	wait = min(wait, d.courier.reviewReceipts(d.runner.Confirm))
 	if d.publisher != nil {
 		wait = min(wait, d.publish())
 	}

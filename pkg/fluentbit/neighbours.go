@@ -60,6 +60,11 @@ func emitterNames(filters []filterConfig) (names []string) {
 	return names
 }
 
+// journals reports whether one of Weir's filters has a journal.
+func (f filterConfig) journals(storagePath string) bool {
+	return (storagePath != "" || f.setting("store_file") != "") && !slices.Contains([]string{"false", "0", "off", "no"}, f.setting("journal"))
+}
+
 func (f filterConfig) setting(key string) string {
 	return strings.ToLower(runner.Request{Properties: f.properties}.Value(key))
 }

@@ -4,132 +4,156 @@ import (
 	"slices"
 	"time"
 
+	"weir/pkg/fluentbit/internal/abi"
 	"weir/pkg/runner"
 )
 
+// A result stays in the journal for as long as the host may yet lose it, since without Weir its records
+// would have left long before. No hook tells of delivery, but a chunk then leaves its input's list.
+
 const (
-	// receiptTick is how often an input's chunks are looked at while results wait in them.
-	receiptTick = 50 * time.Millisecond
-	// These bound what is remembered for one input during an outage.
-	mostWatches, mostReceipts = 8, 256
+	// receiptTick is how often the chunks are looked at while results wait in them.
+	receiptTick = 20 * time.Millisecond
+	// chunkPause is added for each chunk, so that a long outage does not make that a burden.
+	chunkPause = 20 * time.Microsecond
 )
 
-// receipts tells when the outputs have finished with the results that an input was given. No hook
-// says so, but a chunk leaves its input's list then. It also leaves when an output gives up on it.
-type receipts struct {
-	open    *runner.Receipt // for the results that the input is given now
-	watches []watch
-	failed  bool // an output has refused one of its chunks during the stop
+// receipt is where the host may have a batch of results.
+type receipt[I input] struct {
+	// inputs has the one that took the batch, and then the emitters.
+	inputs []I
+	// inMemory is true if any of them buffers there, and anyOutput if Match does not say where the batch goes.
+	inMemory, anyOutput bool
+	// chunks has those of each input that the batch may be in. It is set at a review, from the time due.
+	chunks [][]uintptr
+	due    time.Time
 }
 
-// watch is some receipts, and all the chunks that their results may be in.
-type watch struct {
-	receipts []*runner.Receipt
-	chunks   []uintptr
-}
-
-// waiting reports whether any results are not yet confirmed.
-func (r *receipts) waiting() bool { return r.open.Used || len(r.watches) > 0 }
-
-// observe takes the input's chunks, and reports whether it has confirmed any receipt.
-func (r *receipts) observe(chunks []uintptr) (confirmed bool) {
-	slices.Sort(chunks)
-	if r.open.Used {
-		r.watchOpen(chunks)
-	}
-	isThere := func(chunk uintptr) bool {
-		_, found := slices.BinarySearch(chunks, chunk)
-		return found
-	}
-	for len(r.watches) > 0 && !slices.ContainsFunc(r.watches[0].chunks, isThere) {
-		for _, receipt := range r.watches[0].receipts {
-			receipt.Confirmed = true
-		}
-		r.watches, confirmed = slices.Delete(r.watches, 0, 1), true
-	}
-	return confirmed
-}
-
-// watchOpen ties the open receipt to the chunks, and opens another. At a bound it stays open, which only makes it wait longer.
-func (r *receipts) watchOpen(chunks []uintptr) {
-	last := len(r.watches) - 1
-	switch {
-	case last >= 0 && len(r.watches[last].receipts) < mostReceipts && slices.Equal(r.watches[last].chunks, chunks):
-		r.watches[last].receipts = append(r.watches[last].receipts, r.open)
-	case len(r.watches) < mostWatches || len(chunks) == 0:
-		r.watches = append(r.watches, watch{[]*runner.Receipt{r.open}, chunks})
-	default:
-		return
-	}
-	r.open = new(runner.Receipt)
-}
-
-// inputsOf returns the inputs whose chunks may have a feeder's results.
-func (c *courier[I]) inputsOf(f *feeder[I]) []I {
-	if f.charged {
-		return []I{f.input, c.own.input}
-	}
-	return []I{f.input}
-}
-
-func (c *courier[I]) chunksOf(f *feeder[I]) (chunks []uintptr) {
-	for _, in := range c.inputsOf(f) {
-		chunks = append(chunks, in.Chunks()...)
-	}
-	return chunks
-}
-
-// receiptFor returns the receipt for results that an input has been given, or nil if they are as safe as they can be.
-// A stop gives an output that is down only a second or two to come back, and then the host may delete a chunk from the disk.
-func (c *courier[I]) receiptFor(f *feeder[I]) *runner.Receipt {
-	if f.Durable && !c.stopping {
+// receiptForBatch returns the receipt for a batch that carrier has taken for a feeder, or nil if it needs none.
+func (c *courier[I]) receiptForBatch(f *feeder[I], carrier I, batch *runner.Batch) runner.Receipt {
+	if !batch.Made && !c.stopping {
 		return nil
 	}
-	return f.receipts.open
+	return c.receiptFor(f, carrier, batch.Tag, c.stopping, batch.Source == nil)
 }
 
-// reviewReceipts is for a pipeline that runs. It reports whether any was confirmed, and whether any still waits.
-func (c *courier[I]) reviewReceipts() (confirmed, waiting bool) {
-	isDue := c.now.Sub(c.reviewed) >= receiptTick/2
-	for _, f := range c.everyFeeder() {
-		if isDue && f.receipts.waiting() {
-			confirmed = f.receipts.observe(c.chunksOf(f)) || confirmed
-			f.offerReceipt()
-			c.reviewed = c.now
+// receiptFor is for results of a tag. A stop gives an output that is down only a second or two to come
+// back, and then the host deletes a chunk from the disk too. Restored results may meet another stop.
+func (c *courier[I]) receiptFor(f *feeder[I], carrier I, tag []byte, atStop, restored bool) runner.Receipt {
+	if c.onward == nil || c.reportsOnce && !atStop {
+		return nil
+	}
+	next := c.onward(string(tag))
+	inMemory := !f.Durable || slices.ContainsFunc(next.emitters, func(in I) bool { return !in.Durable() })
+	switch {
+	case atStop && next.journaled && !f.reach.routed:
+		return nil // that filter keeps whatever leaves it
+	case !atStop && !inMemory && !restored:
+		return nil
+	}
+	c.hasReceipts = true
+	r := &receipt[I]{inputs: append([]I{carrier}, next.emitters...), inMemory: inMemory, anyOutput: f.reach.routed || len(next.emitters) > 0}
+	if len(next.emitters) > 0 {
+		r.due = time.Now().Add(2 * emitterDelay)
+	}
+	return r
+}
+
+// chunkList is one input's chunks at a review.
+type chunkList struct {
+	has   map[uintptr]bool
+	byTag map[string][]uintptr
+	all   []uintptr
+}
+
+// review looks at each input's chunks at most twice: without their tags, and with them.
+type review[I input] struct {
+	now    time.Time
+	lists  map[I]*chunkList
+	chunks int
+}
+
+func newReview[I input](now time.Time) *review[I] {
+	return &review[I]{now: now, lists: map[I]*chunkList{}}
+}
+
+func (v *review[I]) list(in I, withTags bool) *chunkList {
+	list := v.lists[in]
+	if list != nil && (list.byTag != nil || !withTags) {
+		return list
+	}
+	list = &chunkList{has: map[uintptr]bool{}}
+	if withTags {
+		list.byTag = map[string][]uintptr{}
+	}
+	for _, chunk := range in.Chunks(withTags) {
+		list.add(chunk)
+	}
+	v.lists[in] = list
+	v.chunks += len(list.all)
+	return list
+}
+
+func (l *chunkList) add(chunk abi.Chunk) {
+	l.has[chunk.ID] = true
+	l.all = append(l.all, chunk.ID)
+	if l.byTag != nil {
+		l.byTag[chunk.Tag] = append(l.byTag[chunk.Tag], chunk.ID)
+	}
+}
+
+// newestOf returns the chunks that a batch of the tag may have joined since the last review.
+func (l *chunkList) newestOf(tag []byte) []uintptr {
+	const most = 64 // more than the host fills in that time
+	if l.byTag[""] != nil {
+		return l.all
+	}
+	own := l.byTag[string(tag)]
+	return slices.Clone(own[max(0, len(own)-most):])
+}
+
+// hasLeft reports whether the outputs have finished with a batch, by taking it or by giving up.
+func (v *review[I]) hasLeft(tag []byte, r *receipt[I]) bool {
+	if r.chunks == nil {
+		if v.now.Before(r.due) {
+			return false
 		}
-		waiting = waiting || f.receipts.waiting()
-	}
-	return confirmed, waiting
-}
-
-// offerReceipt gives the runner the receipt for results that it returns in a chunk.
-func (f *feeder[I]) offerReceipt() {
-	if !f.Durable {
-		f.Receipt = f.receipts.open
-	}
-}
-
-// noteFailures is called all through a stop. A chunk that has failed waits a second for its next try.
-func (c *courier[I]) noteFailures() {
-	isRetrying := func(in I) bool {
-		_, retrying := in.Tasks()
-		return retrying > 0
-	}
-	further := slices.ContainsFunc(c.emitters, isRetrying)
-	for _, f := range c.everyFeeder() {
-		f.receipts.failed = f.receipts.failed || further || slices.ContainsFunc(c.inputsOf(f), isRetrying)
-	}
-}
-
-// closeReceipts is the last review. dropped says that some output has given up on records during the stop.
-func (c *courier[I]) closeReceipts(dropped bool) {
-	for _, f := range c.everyFeeder() {
-		switch {
-		case dropped && f.receipts.failed:
-		case f.Durable:
-			f.receipts.observe(nil) // the host sends what is left on its disk at the next start
-		default:
-			f.receipts.observe(c.chunksOf(f))
+		r.chunks = append(r.chunks, v.list(r.inputs[0], true).newestOf(tag))
+		for _, emitter := range r.inputs[1:] {
+			r.chunks = append(r.chunks, v.list(emitter, false).all)
 		}
+	}
+	for i, chunks := range r.chunks {
+		has := v.list(r.inputs[i], false).has
+		if slices.ContainsFunc(chunks, func(chunk uintptr) bool { return has[chunk] }) {
+			return false
+		}
+	}
+	return true
+}
+
+// reviewReceipts is for a pipeline that runs. It returns how soon it is to be called again.
+func (c *courier[I]) reviewReceipts(confirm func(runner.Confirmed) bool) time.Duration {
+	if c.hasReceipts && !c.now.Before(c.nextReview) {
+		v := newReview[I](c.now)
+		c.hasReceipts = confirm(func(tag []byte, r runner.Receipt) bool { return v.hasLeft(tag, r.(*receipt[I])) })
+		c.nextReview = c.now.Add(receiptTick + time.Duration(v.chunks)*chunkPause)
+	}
+	if !c.hasReceipts {
+		return time.Hour
+	}
+	return c.nextReview.Sub(c.now)
+}
+
+// lastReview is for the end of a stop. dropping has the Match of each output that has given up on records during it.
+// The host sends what is left on its disk at the next start.
+func lastReview[I input](dropping []func(tag string) bool) runner.Confirmed {
+	v := newReview[I](time.Now().Add(time.Hour))
+	return func(tag []byte, given runner.Receipt) bool {
+		r := given.(*receipt[I])
+		if slices.ContainsFunc(dropping, func(matches func(string) bool) bool { return r.anyOutput || matches(string(tag)) }) {
+			return false
+		}
+		return !r.inMemory || v.hasLeft(tag, r)
 	}
 }

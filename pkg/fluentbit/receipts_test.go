@@ -2,52 +2,50 @@ package fluentbit
 
 import (
 	"testing"
+	"time"
 
-	"weir/pkg/runner"
+	"weir/pkg/fluentbit/internal/abi"
 )
 
-func (r *receipts) issue() *runner.Receipt {
-	r.open.Used = true
-	return r.open
+func TestWhichResultsGetAReceipt(t *testing.T) {
+	inMemory, onDisk := []*testInput{{}}, []*testInput{{durable: true}}
+	for name, c := range map[string]struct {
+		durable, atStop, restored, reportsOnce bool
+		next                                   onward[*testInput]
+		want                                   bool
+	}{
+		"in memory":                       {want: true},
+		"on disk":                         {durable: true},
+		"on disk at a stop":               {durable: true, atStop: true, want: true},
+		"restored":                        {durable: true, restored: true, want: true},
+		"to an emitter in memory":         {durable: true, next: onward[*testInput]{emitters: inMemory}, want: true},
+		"to an emitter on disk":           {durable: true, next: onward[*testInput]{emitters: onDisk}},
+		"to another journal":              {next: onward[*testInput]{journaled: true}, want: true},
+		"to another journal, at the stop": {atStop: true, next: onward[*testInput]{journaled: true}},
+		"a report":                        {reportsOnce: true},
+		"the report of a stop":            {reportsOnce: true, atStop: true, want: true},
+	} {
+		courier := courier[*testInput]{reportsOnce: c.reportsOnce, onward: func(string) onward[*testInput] { return c.next }}
+		f := courier.newFeeder(&testInput{durable: c.durable}, everyTag)
+		if got := courier.receiptFor(f, f.input, []byte("app"), c.atStop, c.restored) != nil; got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
 }
 
-func TestAReceiptWaitsOnlyForTheChunksThatWereThere(t *testing.T) {
-	r := receipts{open: new(runner.Receipt)}
-	first := r.issue()
-	r.observe([]uintptr{1, 2})
-	second := r.issue()
-	if r.observe([]uintptr{3, 2}) || first.Confirmed {
-		t.Error("confirmed while one of its chunks is there")
+func TestAReceiptWaitsOnlyForTheChunksOfItsTagThatWereThere(t *testing.T) {
+	in, emitter := &testInput{listed: []abi.Chunk{{ID: 1, Tag: "other"}, {ID: 2, Tag: "app"}}}, &testInput{listed: []abi.Chunk{{ID: 2}}}
+	r := &receipt[*testInput]{inputs: []*testInput{in, emitter}}
+	hasLeft := func() bool { return newReview[*testInput](time.Now()).hasLeft([]byte("app"), r) }
+	if hasLeft() {
+		t.Error("it has left while its chunk is there")
 	}
-	if !r.observe([]uintptr{3, 4}) || !first.Confirmed || second.Confirmed {
-		t.Errorf("first %v, second %v", first, second)
+	in.listed = []abi.Chunk{{ID: 1, Tag: "other"}, {ID: 3, Tag: "app"}}
+	if hasLeft() {
+		t.Error("it has left while the emitter has it")
 	}
-	r.observe([]uintptr{4})
-	if !second.Confirmed || r.waiting() {
-		t.Errorf("second %v, and %d watches are left", second, len(r.watches))
-	}
-}
-
-func TestALongOutageCostsFewReceiptsAndItsEndConfirmsThemAll(t *testing.T) {
-	for _, growsFor := range []int{0, 100} {
-		r, issued, chunks := receipts{open: new(runner.Receipt)}, map[*runner.Receipt]bool{}, []uintptr{0}
-		for round := range 3 * mostWatches * mostReceipts {
-			issued[r.issue()] = true
-			if round < growsFor {
-				chunks = append(chunks, uintptr(round+1))
-			}
-			if r.observe(chunks) {
-				t.Fatal("confirmed during the outage")
-			}
-		}
-		if len(issued) > mostWatches*mostReceipts+1 {
-			t.Errorf("%d receipts", len(issued))
-		}
-		r.observe(nil)
-		for receipt := range issued {
-			if !receipt.Confirmed {
-				t.Fatal("a receipt is left")
-			}
-		}
+	emitter.listed = nil
+	if !hasLeft() {
+		t.Error("it waits for another tag, or for a later chunk")
 	}
 }

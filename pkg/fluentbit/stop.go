@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"weir/pkg/fluentbit/internal/abi"
 	"weir/pkg/runner"
 )
 
@@ -25,8 +26,8 @@ const (
 )
 
 type stopState struct {
-	outBefore     int64   // what had left when the stop began
-	droppedBefore float64 // and what the outputs had given up on
+	outBefore     int64       // what had left when the stop began
+	droppedBefore abi.Dropped // and what the outputs had given up on
 	unfinished    bool
 	extendedAt    time.Time
 	published     int64 // the records that a metric had used when it was last sent
@@ -63,7 +64,6 @@ func (d *delivery) continueStop() {
 		}
 	}
 	d.beginRound(time.Now())
-	d.courier.noteFailures()
 	if d.stop.unfinished && waitOutCheck(lateTickMargin) {
 		d.courier.stopWaiting() // the check is next in the engine's loop, and must find this round's chunks
 	}
@@ -98,8 +98,7 @@ func (d *delivery) extendGrace() {
 // Leave is called when the grace period is over, or a start has failed. What an output is still working on may yet
 // arrive, so it says that results are lost only if an output has failed to take them.
 func (d *delivery) Leave() {
-	d.courier.closeReceipts(d.keepsState && d.stopping.Load() && d.site.Engine.Dropped() > d.stop.droppedBefore)
-	if d.runner.Confirm() {
+	if d.stop.droppedBefore != nil && d.runner.Confirm(lastReview[abi.Input](d.site.Engine.DroppingSince(d.stop.droppedBefore))) {
 		return // the runner says what stays in the journal
 	}
 	released := d.runner.Totals().Out - d.stop.outBefore

@@ -21,10 +21,11 @@ type Batch struct {
 	// NewChunk is true if the host's open chunk ends in an entry that outputs cannot decode, which
 	// would hide whatever is appended to it. Such a batch may be empty.
 	NewChunk bool
+	// Made is true if some entries are made of what the operator held.
+	Made bool
 	// Receipt may be set by the Send that takes the batch.
-	Receipt *Receipt
+	Receipt Receipt
 
-	made      bool   // some entries are made of what the operator held
 	serial    uint64 // orders the batches of all lanes
 	writer    record.Writer
 	sealed    bool
@@ -40,7 +41,7 @@ func (b *Batch) fill(saved store.Batch) {
 	if saved.InGroup {
 		b.writer.EndGroup()
 	}
-	b.Records, b.sealed, b.made = saved.Records, true, true
+	b.Records, b.sealed, b.Made = saved.Records, true, true
 }
 
 // batchOverhead is charged for each batch beside its bytes.

@@ -156,7 +156,7 @@ func (r *Runner) deliverLane(l *lane, send Send) error {
 		r.totals.SendTime += time.Since(start)
 		r.revision++
 		journaled := batch.journaled.generation != 0
-		r.outbox.acknowledge(l, batch.Receipt != nil && batch.made && r.keepsResults())
+		r.outbox.acknowledge(l, batch.Receipt != nil && r.keepsResults())
 		r.noteDelivery(journaled)
 	}
 	return nil

@@ -197,7 +197,7 @@ func (e *emitter) send(tag, group, entry []byte, isResult bool) {
 	default:
 		to.source, to.retagged = e.sources.safest(), true
 	}
-	e.outbox.add(to, group, entry).made = true
+	e.outbox.add(to, group, entry).Made = true
 }
 
 func (e *emitter) Full() bool {

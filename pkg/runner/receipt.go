@@ -7,15 +7,11 @@ import (
 	"weir/pkg/store"
 )
 
-// Receipt stands for results that the host has taken but may yet lose: it has them only in memory, or it is
-// stopping. Without Weir their records would have left long before, so they stay in the journal until it is confirmed.
-// The host uses it only on the thread that ticks.
-type Receipt struct {
-	// Used is set by the runner once it keeps results under the receipt.
-	Used bool
-	// Confirmed is set by the host, which then calls Runner.Confirm.
-	Confirmed bool
-}
+// Receipt is the host's own note on results that it has taken but may yet lose. They stay in the journal until it confirms them.
+type Receipt any
+
+// Confirmed reports whether the results of a receipt are safe.
+type Confirmed func(tag []byte, receipt Receipt) bool
 
 // kept is the batches that wait for their receipts, oldest first.
 type kept struct {
@@ -25,7 +21,6 @@ type kept struct {
 
 // keep adds a sealed batch that is in no lane.
 func (o *outbox) keep(b *Batch) {
-	b.Receipt.Used = true
 	o.kept.batches = append(o.kept.batches, b)
 	o.kept.bytes += b.cost()
 	o.kept.records += b.Records
@@ -41,7 +36,7 @@ func (o *outbox) keepTaken(b *Batch) {
 }
 
 // keepReturned keeps the results that went back in a chunk.
-func (o *outbox) keepReturned(results store.Batch, receipt *Receipt) {
+func (o *outbox) keepReturned(results store.Batch, receipt Receipt) {
 	o.serial++
 	b := &Batch{Tag: slices.Clone(results.Tag), Receipt: receipt, serial: o.serial}
 	b.fill(results)
@@ -58,6 +53,35 @@ func (o *outbox) forget(b *Batch) {
 // keepsResults reports whether receipts are of any use.
 func (r *Runner) keepsResults() bool { return r.saver != nil && r.saver.eager && !r.saver.panicked }
 
+// keepIfAsked keeps the results that went back in the last chunk if their source gives a receipt, and reports whether it did.
+func (r *Runner) keepIfAsked(results store.Batch) bool {
+	source := r.out.source
+	if results.Records == 0 || source == nil || source.Receipt == nil || !r.keepsResults() {
+		return false
+	}
+	receipt := source.Receipt(results.Tag)
+	if receipt != nil {
+		r.outbox.keepReturned(results, receipt)
+	}
+	return receipt != nil
+}
+
+// Keep keeps a whole chunk that has left the instance, with the records that only passed through.
+func (r *Runner) Keep(tag, chunk []byte, receipt Receipt) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	whole := store.Batch{Tag: tag, Chunk: chunk}
+	reader := record.NewReader(nil)
+	reader.Records(tag, chunk, func(*record.Record) { whole.Records++ })
+	open, _ := reader.Unpaired()
+	whole.InGroup = len(open) > 0
+	if whole.Records > 0 && r.keepsResults() {
+		r.outbox.keepReturned(whole, receipt)
+		r.revision++
+		r.commit()
+	}
+}
+
 // limitKept gives kept results only the memory that nothing else needs. Before a stop it is less, since a crash repeats them.
 func (r *Runner) limitKept() {
 	room := r.plan.maxMemory - r.budget.Bytes - r.outbox.bytes
@@ -72,18 +96,19 @@ func (r *Runner) limitKept() {
 }
 
 // Confirm strikes the results of confirmed receipts off the journal, and reports whether it still keeps any.
-func (r *Runner) Confirm() (keeps bool) {
+func (r *Runner) Confirm(confirmed Confirmed) (keeps bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.outbox.kept.batches) == 0 {
 		return false // nor must a start that has failed touch the files
 	}
 	r.outbox.kept.batches = slices.DeleteFunc(r.outbox.kept.batches, func(b *Batch) bool {
-		if b.Receipt.Confirmed {
+		isSafe := confirmed(b.Tag, b.Receipt)
+		if isSafe {
 			r.outbox.forget(b)
 			r.revision++
 		}
-		return b.Receipt.Confirmed
+		return isSafe
 	})
 	r.commit()
 	return r.outbox.kept.records > 0

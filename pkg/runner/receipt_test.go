@@ -15,17 +15,22 @@ import (
 // inMemory is an input whose chunks a kill loses.
 type inMemory struct {
 	runner.Source
-	runner *runner.Runner
+	runner  *runner.Runner
+	receipt int
 }
 
 func (s *service) startInMemory(in instance) *inMemory {
-	return &inMemory{Source: runner.Source{Receipt: new(runner.Receipt)}, runner: s.start(in)}
+	input := &inMemory{runner: s.start(in)}
+	input.Receipt = func([]byte) runner.Receipt { return input.receipt }
+	return input
 }
 
 func (in *inMemory) feed(bodies ...string) {
 	in.runner.ProcessFrom(&in.Source, []byte("app"), []byte(recordtest.Entries(bodies...)), func([]byte) {})
 	_, _ = in.runner.Tick(func(batch *runner.Batch) error {
-		batch.Receipt = in.Receipt
+		if batch.Made {
+			batch.Receipt = in.receipt
+		}
 		return nil
 	})
 }
@@ -41,11 +46,9 @@ func TestAKillRepeatsExactlyTheResultsThatAreNotConfirmed(t *testing.T) {
 		s := newService(t)
 		in := s.startInMemory(holder)
 		in.request(1, 1)
-		first := in.Receipt
-		in.Receipt = new(runner.Receipt)
+		in.receipt++
 		in.request(2, 1)
-		first.Confirmed = true
-		if !first.Used || !in.runner.Confirm() {
+		if !in.runner.Confirm(func(_ []byte, receipt runner.Receipt) bool { return receipt == 0 }) {
 			t.Errorf("%s: nothing is kept", holder.options)
 		}
 		s.kill()
@@ -61,8 +64,8 @@ func TestRecordsThatOnlyChangeTheirTagNeedNoReceipt(t *testing.T) {
 	s := newService(t)
 	in := s.startInMemory(instance{definition: sampling.Definition, options: "interval 1; add_prefix out"})
 	in.feed(`{"n":1}`)
-	if in.Receipt.Used || in.runner.Confirm() || in.runner.Totals().Out != 1 {
-		t.Errorf("got %+v, with %+v", in.runner.Totals(), in.Receipt)
+	if in.runner.Confirm(func([]byte, runner.Receipt) bool { return false }) || in.runner.Totals().Out != 1 {
+		t.Errorf("it is kept, or has not left: %+v", in.runner.Totals())
 	}
 }
 

@@ -91,8 +91,7 @@ func (s *saver) syncSoon() {
 func (r *Runner) commit() {
 	r.unclaimed.begin()
 	unconfirmed := r.out.unconfirmed.take()
-	if source := r.out.source; unconfirmed.Records > 0 && source != nil && source.Receipt != nil && r.keepsResults() {
-		r.outbox.keepReturned(unconfirmed, source.Receipt)
+	if r.keepIfAsked(unconfirmed) {
 		unconfirmed = store.Batch{}
 	}
 	r.limitKept()

@@ -14,8 +14,8 @@ type Source struct {
 	// Spill takes batches during ProcessFrom, when they cannot wait for a tick. It may be nil.
 	// It must not call the runner.
 	Spill Send
-	// Receipt is for the results that go back in its chunks. It is nil if those are safe.
-	Receipt *Receipt
+	// Receipt gives one for the results that go back in a chunk, or nil if those are safe. It may be nil.
+	Receipt func(tag []byte) Receipt
 	// Owner is the host's own.
 	Owner any
 

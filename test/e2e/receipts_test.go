@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	ot "weir/pkg/operator/operatortest"
 	. "weir/test/flbtest"
 )
 
@@ -44,6 +45,61 @@ func TestWhatAnOutputGivesUpOnAtAStopIsSentAgain(t *testing.T) {
 			collector.Down.Store(false)
 			flb = p.Start()
 			Eventually(t, "all arrive", func() bool { return got.distinct() == 40 })
+			flb.Stop()
+			got.wantEachOnce(t, 40)
+			wantNoJournal(t, p)
+		})
+	}
+}
+
+func TestAStopInAnOutageKeepsEachRecordOfAChainOnce(t *testing.T) {
+	t.Parallel()
+	then := func(later use) string { return strings.TrimPrefix(later.asFilter(), "  filters:\n") }
+	holding := use{"sampling", "interval: 1", "hash_key: n", "keep: n < 0", "hold: 1h"}.asFilter()
+	retagging := holding + then(use{"rewrite_tag", "rule: $text .* other false"})
+	for name, c := range map[string]struct {
+		filters string
+		output  func(*Collector, string) string
+		stops   int
+	}{
+		"a window that the release fills":    {holding + then(use{"count_window", "size: 7", "keep_input: false"}), givingUp, 1},
+		"a counter that the release passes":  {holding + then(use{"numeric_counter", "having: false"}), givingUp, 1},
+		"rewrite_tag":                        {strings.ReplaceAll(retagging, "'*'", "app"), givingUp, 1},
+		"rewrite_tag, and retries for ever":  {strings.ReplaceAll(retagging, "'*'", "app"), httpOutput, 1},
+		"one filter, and a second stop soon": {holding, givingUp, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPipeline(t)
+			collector, got := downCollector(t)
+			// The retry of a pipeline that runs is to come only after the second stop.
+			config := pipelineOf(listeningInput("forward", "storage.type: filesystem")+c.filters, c.output(collector, "*"), "storage.path: buffer", "grace: 4")
+			flb := p.YAML(strings.NewReplacer("base: 1", "base: 60", "cap: 2", "cap: 120").Replace(config)).Start()
+			p.Dial().SendJSON("app", ot.Numbered(`{"n":%d,"text":"x"}`, 1, 40)...)
+			flb.Stop()
+			for range c.stops - 1 {
+				flb = p.Start()
+				flb.AwaitLog("retry in", 1)
+				flb.Stop()
+			}
+			collector.Down.Store(false)
+			p.Start().Stop()
+			got.wantEachOnce(t, 40)
+			wantNoJournal(t, p)
+		})
+	}
+}
+
+func TestAnotherTagsOutageRepeatsNoResult(t *testing.T) {
+	t.Parallel()
+	for _, storage := range []string{"memory", "filesystem"} {
+		t.Run(storage, func(t *testing.T) {
+			p, got := newPipeline(t), newTally()
+			dead, _ := downCollector(t)
+			copying := use{"count_window", "size: 4", "tag: windows"}
+			flb := p.YAML(pipelineOf(listeningInput("forward", "storage.type: "+storage)+copying.asFilter(),
+				httpOutput(NewCollector(t, got.take), "windows")+httpOutput(dead, "app"), "storage.path: buffer", "grace: 2")).Start()
+			p.Dial().SendJSON("app", numbered(1, 40)...)
+			flb.AwaitLog("retry in", 1)
 			flb.Stop()
 			got.wantEachOnce(t, 40)
 			wantNoJournal(t, p)

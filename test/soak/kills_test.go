@@ -58,6 +58,9 @@ func TestKills(t *testing.T) {
 			}
 			t.Run(sender.name+"/"+h.name, func(t *testing.T) {
 				t.Parallel()
+				if sender.name == killedTail.name && New(t).Version() < "5" {
+					t.Skip("SKIPPED: before Fluent Bit 5, tail itself can lose the line that it was reading at a kill")
+				}
 				killRepeatedly(t, sender, h, scale(6, 126), rand.New(rand.NewPCG(uint64(i), uint64(j))))
 			})
 		}

@@ -63,11 +63,16 @@ func TestFullDiskUnderStateAndStatistics(t *testing.T) {
 	lanes(t, 1, func(t *testing.T, _ int) balance {
 		l, p := newLedger(), New(t)
 		filler, fill := smallDisk(t, p.Path("state"))
-		p.Classic(Service, ForwardInput, chain("1h", "state"), NewCollector(t, l.take).Output())
+		// A file that has had a row has room for many more, so the statistics are on a disk that is full from the start.
+		_, fillStatistics := smallDisk(t, p.Path("statistics"))
+		fillStatistics()
+		filters := strings.ReplaceAll(chain("1h", "state"), "stats_dir state", "stats_dir statistics")
+		p.Classic(Service, ForwardInput, filters, NewCollector(t, l.take).Output())
 		flb := p.Start()
 		fill()
 		stopFeeding := l.feed(p.Port, 10*time.Millisecond)
 		flb.AwaitLog("statistics rows are lost, but no records", 4)
+		flb.AwaitLog("store_file cannot be written", 4)
 		flb.Stop()
 		stopFeeding()
 		flb.AwaitLog("so the state is delivered", 4)

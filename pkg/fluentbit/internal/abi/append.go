@@ -32,7 +32,7 @@ func CanReturn(to Input) bool {
 // Return appends entries to the input that fed them, under its limits unless the pipeline is stopping.
 // It must not be called from a filter, while the host is in the middle of that input's own append.
 func (p *PrivateInput) Return(to Input, entries Entries) error {
-	if p.engine.stopping() {
+	if p.engine.Stopping() {
 		defer to.liftLimits()()
 	}
 	switch {
@@ -63,7 +63,7 @@ func (p *PrivateInput) CarryFor(principal Input, entries Entries) error {
 	own, theirs := p.buffer(), principal.buffer()
 	defer swap(&own.principal, principal.c)()
 	defer swap(&own.storage, theirs.storage)()
-	if p.engine.stopping() {
+	if p.engine.Stopping() {
 		return p.Carry(entries)
 	}
 	defer swap(&own.mem_buf_limit, theirs.mem_buf_limit)()

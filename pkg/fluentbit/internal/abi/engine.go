@@ -51,8 +51,8 @@ func textOf(cmt *C.weir_cmt) string {
 // StoragePath returns the service's storage.path, or "".
 func (e *Engine) StoragePath() string { return C.GoString(e.storage.path) }
 
-// stopping reports whether a stop or a reload has begun.
-func (e *Engine) stopping() bool { return e.state.is_shutting_down != 0 }
+// Stopping reports whether a stop or a reload has begun.
+func (e *Engine) Stopping() bool { return e.state.is_shutting_down != 0 }
 
 // ExtendGrace adds a second to the grace period, unless that has no end.
 func (e *Engine) ExtendGrace() {
@@ -122,7 +122,7 @@ func (e *Engine) matchLoneOutput() {
 	if output == nil || C.flb_output_get_instance(e.config, 1) != nil || len(e.Inputs()) != 1 || layout.match == 0 {
 		return
 	}
-	if match := at[[2]uintptr](output, layout.match); match[0] == 0 && match[1] == 0 { // Match and Match_Regex
+	if match := at[C.weir_match](output, layout.match); match.pattern == nil && match.regex == nil {
 		setOutput(output, "match", "*")
 	}
 }

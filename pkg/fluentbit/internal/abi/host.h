@@ -106,6 +106,17 @@ typedef struct {
     weir_link retries, link;
 } weir_task;
 
+/* The fields of struct flb_input_chunk, in flb_input_chunk.h, that name the chunk itself (in mp_pck) and its input. */
+typedef struct {
+    uintptr_t chunk, write, input;
+} weir_chunk_owner;
+
+/* Match and Match_Regex, in struct flb_output_instance. */
+typedef struct {
+    char *pattern;
+    void *regex;
+} weir_match;
+
 /* The end of struct flb_input_collector, in flb_input.h. */
 typedef struct {
     int (*collect)(weir_input *, weir_config *, uintptr_t context);
@@ -185,6 +196,7 @@ typedef struct {
     F(int, flb_input_collector_pause, (int collector, weir_input *)) \
     F(int, flb_input_log_append_skip_processor_stages, (weir_input *, size_t stage, void *tag, size_t, void *chunk, size_t)) \
     F(int, flb_input_chunk_append_raw, (weir_input *, int type, size_t records, void *tag, size_t, void *chunk, size_t)) \
+    F(int, flb_input_chunk_get_tag, (void *chunk, const char **tag, int *length)) \
     F(size_t, flb_input_chunk_total_size, (weir_input *)) \
     F(size_t, flb_input_chunk_set_limits, (weir_input *)) \
     F(void, flb_input_chunk_ring_buffer_collector, (weir_config *, void *unused)) \
@@ -194,6 +206,7 @@ typedef struct {
     F(weir_output *, flb_output_new, (weir_config *, const char *plugin, void *data, int public_only)) \
     F(int, flb_output_instance_destroy, (weir_output *)) \
     F(weir_output *, flb_output_get_instance, (weir_config *, int id)) \
+    F(const char *, flb_output_name, (weir_output *)) \
     F(int, flb_output_enable_multi_threading, (weir_output *, weir_config *)) \
     F(int, flb_output_set_property, (weir_output *, const char *key, const char *value)) \
     F(int, flb_metrics_fluentbit_add, (weir_config *, weir_cmt *)) \
@@ -222,6 +235,16 @@ WEIR_NEWER_FUNCTIONS(WEIR_DECLARE)
 
 #define WEIR_DETECT(result, name, parameters) static inline int weir_has_##name(void) { return name != NULL; }
 WEIR_NEWER_FUNCTIONS(WEIR_DETECT)
+
+typedef struct {
+    const char *text;
+    int length;
+} weir_tag;
+
+static inline weir_tag weir_chunk_tag(uintptr_t chunk) {
+    weir_tag tag;
+    return flb_input_chunk_get_tag((void *)chunk, &tag.text, &tag.length) == 0 ? tag : (weir_tag){"", 0};
+}
 
 /* Defined in host.c. */
 const char *weir_missing_symbol(void);

@@ -84,14 +84,6 @@ func (in Input) Backlog() (bytes, chunks int) {
 	return int(C.flb_input_chunk_total_size(in.c)), chunks
 }
 
-// Chunks returns a number for each chunk that outputs have yet to take. A later chunk may get the number of one that has gone.
-func (in Input) Chunks() (chunks []uintptr) {
-	for link := range items[C.weir_link](&in.buffer().chunks, 0) {
-		chunks = append(chunks, uintptr(unsafe.Pointer(link)))
-	}
-	return chunks
-}
-
 // Tasks returns how many of the input's chunks the outputs have for the first time, and how many an output has failed to take.
 func (in Input) Tasks() (inFlight, retrying int) {
 	for task := range items[C.weir_task](&in.buffer().tasks, unsafe.Offsetof(C.weir_task{}.link)) {

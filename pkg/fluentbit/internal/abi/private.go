@@ -94,7 +94,7 @@ func (p *PrivateInput) paused() {
 	case p.engine.state.is_running == 0:
 		p.listener.Leave()
 		p.Close() // a processor exits after its private input is freed
-	case p.engine.stopping():
+	case p.engine.Stopping():
 		p.listener.Stop()
 	}
 }
