@@ -57,6 +57,22 @@ func TestKeysFunctionsAndTestsApplyToEachItem(t *testing.T) {
 	}
 }
 
+func TestUnequalToAWrittenListIsTheOppositeOfEqual(t *testing.T) {
+	for sides, equal := range map[[2]string]bool{
+		{`re`, `["^ERR", "x"]`}: true, {`re`, `["x", "y"]`}: false, {`["x", "^ERR"]`, `re`}: true, {`one.status`, `[500, 503]`}: true,
+		{`gone`, `["x", "y"]`}: false, {`re`, `[]`}: false, {`t`, `["c"]`}: true, {`ms`, `[10, 1500]`}: true, {`ms`, `[10, 20]`}: false,
+	} {
+		for operator, want := range map[string]bool{" == ": equal, " != ": !equal} {
+			source := sides[0] + operator + sides[1]
+			for _, c := range []compiler{usual, machine} {
+				if holds, r := c.with(t, source, combined); holds(r) != want || r.Err != nil {
+					t.Errorf("%s is %v (invalid: %v), want %v", source, holds(r), r.Err, want)
+				}
+			}
+		}
+	}
+}
+
 func TestListsThatCannotBePairedSaySo(t *testing.T) {
 	for _, source := range []string{`ms + three > 0`, `ms > three`} {
 		for _, c := range []compiler{usual, machine} {

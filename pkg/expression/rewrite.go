@@ -162,6 +162,10 @@ func (p *program) rewriteBinary(n *ast.BinaryNode) ast.Node {
 		return p.rewriteIn(n)
 	case n.Operator == "matches":
 		return p.rewriteMatch(n)
+	case n.Operator == "!=" && (isWrittenList(n.Left) || isWrittenList(n.Right)):
+		// Any value differs from some item of such a list, so a test of each item would always be true.
+		equal := &ast.BinaryNode{Operator: "==", Left: n.Left, Right: n.Right}
+		return &ast.UnaryNode{Operator: "not", Node: p.asBool(equal)}
 	case isTest(n):
 		holds := relationOf(n)
 		return p.fallibleCall(func(sides ...any) (any, error) {

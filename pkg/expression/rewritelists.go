@@ -15,6 +15,11 @@ var takesList = []string{"map", "sum", "groupBy", "sortBy", "reduce", "join", "u
 var takesOne = []string{"trim", "trimPrefix", "trimSuffix", "replace", "repeat", "indexOf", "lastIndexOf", "hasPrefix", "hasSuffix",
 	"string", "duration", "fromJSON", "toBase64", "fromBase64"}
 
+func isWrittenList(node ast.Node) bool {
+	_, ok := node.(*ast.ArrayNode)
+	return ok
+}
+
 func isGoList(value any) bool { return reflect.ValueOf(value).Kind() == reflect.Slice }
 
 // asList makes one value a list of one, which also keeps expr from testing each byte of a text.
