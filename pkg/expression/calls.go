@@ -299,7 +299,7 @@ func member(_ *record.Record, arguments []*operand, result *operand) bool {
 	case key.kind == text:
 		result.follow(from, record.Path{record.KeyStep(record.View(key.text))})
 	case key.kind == number && key.number.IsInt:
-		result.setValue(item(from.encoded, int(key.number.Int)))
+		result.setValue(item(from.asList(&result.room), int(key.number.Int)))
 	}
 	return true
 }

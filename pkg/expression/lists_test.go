@@ -33,7 +33,10 @@ var onLists = map[string]bool{
 	`"peer" in http`: true, `"gone" in http`: false,
 
 	`any(one, .status >= 500)`: true, `all(one, .status < 500)`: false, `last(one).status == 503`: true,
-	`failed`: true, `off`: false, `not failed`: false, `any(http, failed)`: true,
+	`re[0] == "^ERR"`: true, `re[-1] == "^ERR"`: true, `re[1] == nil`: true, `re[-2] == nil`: true, `gone[0] == nil`: true,
+	`one[0].status == 503`: true, `one.status[0] == 503`: true, `http.method[0] == "GET"`: true, `lower(re)[0] == "^err"`: true,
+	`(one.status + 1)[-1] == 504`: true,
+	`failed`:                      true, `off`: false, `not failed`: false, `any(http, failed)`: true,
 }
 
 // onListsSlowly is those that need the virtual machine.

@@ -12,7 +12,7 @@ type Field struct {
 	Use    Use
 	// InItems, if it is set, is a name that an expression reads in each item of the field. Such a field is only watched.
 	InItems string
-	// IntoLists makes a key that meets a list look into each of its items, as it does in expressions.
+	// IntoLists makes a key that meets a list look into each of its items, and one value its own item 0, as in expressions.
 	IntoLists bool
 
 	name     string    // in results, if it is not the path's

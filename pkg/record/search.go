@@ -25,6 +25,8 @@ func (s *search) find(from Value, path Path) Value {
 		return nil
 	case len(path) == 0:
 		return from
+	case path[0].Index == 0 && s.intoLists && from.Kind() != Array: // one value serves as a list of one
+		return s.find(from, path[1:])
 	case path[0].Index >= 0:
 		return s.find(from.Item(path[0].Index), path[1:])
 	}

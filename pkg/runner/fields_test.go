@@ -181,6 +181,13 @@ func TestAKeyOptionDoesNotLookIntoLists(t *testing.T) {
 	in.Expect(`app {"users":[{"id":1}]}`, `app {"complete":true,"duration":0,"recs":[{"users":{"id":1}}]}`)
 }
 
+func TestOnlyAnExpressionTakesOneValueForItsFirstItem(t *testing.T) {
+	in := ot.Start(t, transaction.Definition, `group_by id; combined_output true; common_fields $status[0]; having status[0] == 200`)
+	in.Feed("app", `{"id":1,"status":200}`, `{"id":1,"status":200}`, `{"id":2,"status":503}`, `{"id":2,"status":200}`)
+	in.Stop()
+	in.Expect(`app {"complete":true,"duration":0,"id":1,"status":200}`)
+}
+
 func TestHavingWarnsOfAFieldThatHasDisplacedTheRecords(t *testing.T) {
 	const warning = `"duration" is the result's own field; to test the records' field of that name, write recs_duration`
 	for options, want := range map[string]int{
