@@ -81,9 +81,9 @@ func TestTheTwoEvaluatorsAgree(t *testing.T) {
 	for range expressions {
 		source := g.expression(3, false)
 		var fields record.Fields
-		direct, err := expression.CompileValue(source, &fields)
+		direct, err := expression.CompileValue(source, &fields) // err may be only a warning
 		onMachine, machineErr := expression.CompileValueForMachine(source, &fields)
-		if err != nil || machineErr != nil || !expression.IsDirect(source) {
+		if direct == nil || machineErr != nil || !expression.IsDirect(source) {
 			t.Fatalf("%s: directly %v (%v), and on the machine %v", source, expression.IsDirect(source), err, machineErr)
 		}
 		for range records {

@@ -27,6 +27,7 @@ func (c *compiler) parse(source string) (ast.Node, error) {
 	}
 	ast.Walk(&tree.Node, regexVisitor{c})
 	ast.Walk(&tree.Node, unitVisitor{c})
+	ast.Walk(&tree.Node, alternativesVisitor{c})
 	return tree.Node, nil
 }
 
@@ -157,7 +158,7 @@ var mistakes = []struct {
 	{regexp.MustCompile(`[^&]&[^&]|[^|]\|[^|]`), "write && for and, and || for or"},
 	{regexp.MustCompile(`(?i)\sis\s`), "write == nil or != nil to test for a missing field"},
 	{regexp.MustCompile(`\sin\s*\(`), `write a list in square brackets, as in level in ["warn", "error"]`},
-	{regexp.MustCompile(`\b\dxx\b`), "write a range, as in status in 500..599"},
+	{regexp.MustCompile(`\b\dxx\b`), `write a range, as in status in 500..599, or field("5xx") for a field with such a name`},
 	{regexp.MustCompile(`\d(?:[nuµm]?s|m|h)\b`), durationFix},
 	{regexp.MustCompile(`\b\d+` + sizeUnit + `\b`), sizeFix},
 	{regexp.MustCompile(`\d\s*%\s*(?:$|[)&|])`), "write a share as a fraction, such as 0.05"},
@@ -173,8 +174,16 @@ func explainSyntax(err error, source string) error {
 			return errors.New(mistake.fix)
 		}
 	}
+	for _, name := range withLeadingDigit.FindAllString(bare, -1) {
+		if _, err := parser.Parse(name); err != nil { // 1e3 and 0x1f are numbers
+			return fmt.Errorf("%s is not a number; for a field of that name, write field(%[1]q)", name)
+		}
+	}
 	return explain(err)
 }
+
+// withLeadingDigit finds a name that starts as a number does, or has such a part after a dot.
+var withLeadingDigit = regexp.MustCompile(`\b(?:[\pL_]\w*\.)*\d+[\pL_][\pL\pN_]*(?:\.[\pL\pN_]+)*`)
 
 func explain(err error) error {
 	problem := err.Error()
