@@ -52,6 +52,14 @@ func (f *Field) Found() bool { return f.found }
 // IsComputed reports whether the field is a computed one, or lies inside one.
 func (f *Field) IsComputed() bool { return f.computed != nil }
 
+// ComputedName returns the name of that computed field, or "".
+func (f *Field) ComputedName() string {
+	if f.computed == nil {
+		return ""
+	}
+	return f.computed.name
+}
+
 // route is one place in the body where a field may be: a slot that the Reader fills, and the path from there.
 type route struct {
 	slot      int

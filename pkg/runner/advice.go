@@ -54,7 +54,7 @@ func (r *Runner) advise() {
 	a.results.allFailed = int64(a.results.seen) == r.totals.FailedHaving
 	warnings := slices.Concat(
 		a.records.warnings(func(f *record.Field) string { return r.plan.optionOf[f] }),
-		a.results.warnings(func(*record.Field) string { return "having" }),
+		a.results.warnings(r.plan.optionInHaving),
 		r.displacedInHaving())
 	if adviser, ok := r.operator.(operator.Adviser); ok {
 		warnings = append(warnings, adviser.Advice()...)
@@ -125,6 +125,7 @@ func (w *fieldWatch) examine(rec *record.Record, admitted bool) {
 }
 
 // warnings returns one for each field that is surprisingly absent, and watches those no longer.
+// optionOf gives "" for a field that no rule needs.
 func (w *fieldWatch) warnings(optionOf func(*record.Field) string) (warnings []string) {
 	if len(w.names) == 0 && !w.anyAdmitted {
 		return nil
@@ -135,7 +136,7 @@ func (w *fieldWatch) warnings(optionOf func(*record.Field) string) (warnings []s
 		settled[f.Source] = settled[f.Source] || f.Found() || f.Use != record.Optional && !slices.Contains(w.unfound, f)
 	}
 	for _, f := range w.unfound {
-		if settled[f.Source] {
+		if settled[f.Source] || optionOf(f) == "" {
 			continue
 		}
 		if problem := w.problemOf(f, names); problem != "" {
@@ -168,7 +169,7 @@ func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
 		return absent + "; the parts of a tag are numbered from 0"
 	case strings.EqualFold(wanted, "tag"):
 		return absent + "; for the record's tag, write $TAG"
-	case slices.Contains(w.fields.ComputedNames(), wanted):
+	case w.subject == "record" && slices.Contains(w.fields.ComputedNames(), wanted):
 		return absent + "; a computed field of that name can be used only by the fields with higher numbers"
 	case f.Use == record.Unquoted:
 		return fmt.Sprintf("%s; if that is meant as text, put it in quotes", absent)
@@ -181,7 +182,7 @@ func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
 		return absent
 	case nearest == wanted && needed:
 		return fmt.Sprintf("%s in that place, or none that met the condition; without $ and brackets, %q finds it at any depth", absent, nearest)
-	case needed || isClose:
+	case needed || isClose && nearest != wanted:
 		return fmt.Sprintf("%s; the nearest name that %ss have had is %s", absent, w.subject, spelling(nearest, f.Use))
 	case w.allFailed:
 		return fmt.Sprintf("%s, and all results so far were dropped; they have %s", absent, someOf(plain))

@@ -13,7 +13,12 @@ import (
 )
 
 // computedField is one of field1, field2, ….
-type computedField struct{ name, source string }
+type computedField struct {
+	name, source string
+	// Among the fields of results, shown finds it where a result has it, and inputs are what its expression reads.
+	shown  *record.Field
+	inputs []*record.Field
+}
 
 // computedOption is parsed before all other options, since any of them may name its fields.
 func (s *Shared) computedOption() config.Option {
@@ -40,7 +45,7 @@ func (s *Shared) addComputed(items []string) error {
 	compute, err := expression.CompileValue(source, s.fields)
 	if compute != nil {
 		s.fields.Define(name, compute)
-		s.computed = append(s.computed, computedField{name, source})
+		s.computed = append(s.computed, computedField{name: name, source: source})
 	}
 	return err
 }
@@ -63,17 +68,18 @@ func cutNamed(items []string) (name, source string, err error) {
 // defineForResults lets having use the computed fields. A result that shows one, as a
 // key, has its value already. Any other is worked out from the result's own fields.
 func (s *Shared) defineForResults(fields *record.Fields) {
-	for _, field := range s.computed {
-		shown := fields.Add(field.name, record.Path{record.DottedStep(field.name)})
+	for i := range s.computed {
+		field := &s.computed[i]
+		field.shown = fields.Add(field.name, record.Path{record.DottedStep(field.name)})
+		field.shown.Use = record.Optional
+		known := len(fields.All())
 		compute, _ := expression.CompileValue(field.source, fields) // it has compiled before
+		field.inputs = slices.Clone(fields.All()[known:])
 		fields.Define(field.name, func(result *record.Record) record.Value {
-			if value := result.Get(shown); value != nil {
+			if value := result.Get(field.shown); value != nil {
 				return value
 			}
 			return compute(result)
 		})
-	}
-	for _, field := range fields.All() {
-		field.Use = record.Optional
 	}
 }

@@ -22,6 +22,11 @@ func (s *Shared) setHaving(items []string) (err error) {
 	s.resultFields = new(record.Fields)
 	s.defineForResults(s.resultFields)
 	s.having, err = expression.Compile(items[0], s.resultFields)
+	for _, f := range s.resultFields.All() {
+		if s.optionInHaving(f) == "" {
+			f.Use = record.Optional
+		}
+	}
 	return err
 }
 
@@ -52,15 +57,13 @@ type displacer interface {
 // A having that also uses the new name shows that its author knows.
 func (r *Runner) displacedInHaving() (warnings []string) {
 	results, ok := r.operator.(displacer)
-	if !ok || r.plan.resultFields == nil {
+	if !ok {
 		return nil
 	}
 	var names []string
-	for _, f := range r.plan.resultFields.All() {
-		if f.Use != record.Optional || f.Found() { // of the computed fields, only those that having has read
-			name, _, _ := strings.Cut(f.Path[0].Key, ".")
-			names = append(names, name)
-		}
+	for _, read := range r.plan.havingReads(wasShown) {
+		name, _, _ := strings.Cut(read.Path[0].Key, ".")
+		names = append(names, name)
 	}
 	for _, name := range names {
 		if renamed, ok := results.Displaced(name); ok && !slices.Contains(names, renamed) {

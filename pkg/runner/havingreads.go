@@ -1,0 +1,51 @@
+package runner
+
+import (
+	"fmt"
+	"slices"
+
+	"weir/pkg/record"
+)
+
+// resultRead is a field of results that having reads, itself or through computed fields.
+type resultRead struct {
+	*record.Field
+	option string // what a warning about it calls the option
+}
+
+// havingReads follows having into each computed field, unless isShown says that results have its value already.
+func (s *Shared) havingReads(isShown func(computedField) bool) (reads []resultRead) {
+	if s.resultFields == nil {
+		return nil
+	}
+	for _, f := range s.resultFields.All() {
+		isOfComputed := func(c computedField) bool { return c.shown == f || slices.Contains(c.inputs, f) }
+		if !slices.ContainsFunc(s.computed, isOfComputed) {
+			reads = append(reads, resultRead{Field: f, option: "having"})
+		}
+	}
+	for i, c := range slices.Backward(s.computed) { // each reads only those before it
+		isRead := func(read resultRead) bool { return read.ComputedName() == c.name }
+		if !slices.ContainsFunc(reads, isRead) || isShown(c) {
+			continue
+		}
+		option := fmt.Sprintf("having, which works field%d out from the result", i+1)
+		for _, f := range c.inputs {
+			reads = append(reads, resultRead{Field: f, option: option})
+		}
+	}
+	return reads
+}
+
+// wasShown reports whether any result so far has had the computed field.
+func wasShown(c computedField) bool { return c.shown.Found() }
+
+// optionInHaving returns the option to name for a field of results, or "" if having has no need of it.
+func (s *Shared) optionInHaving(f *record.Field) string {
+	for _, read := range s.havingReads(wasShown) {
+		if read.Field == f {
+			return read.option
+		}
+	}
+	return ""
+}
