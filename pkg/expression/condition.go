@@ -37,6 +37,7 @@ func Compile(source string, fields *record.Fields) (Condition, error) {
 		return Compile(quoted.Value, fields)
 	}
 	c.watchItems(tree)
+	c.counted = countedIn(tree)
 	condition := c.condition(tree)
 	if c.err != nil {
 		return nil, c.err
@@ -54,6 +55,9 @@ type compiler struct {
 	// calls counts the steps so far that can fail. While a record is tested, failed says that one has.
 	calls  int
 	failed bool
+	// counted and givesItems are the nodes whose fields get a CountedBy or GivesItems.
+	counted    map[ast.Node]string
+	givesItems []ast.Node
 }
 
 func (c *compiler) refuse(err error) {
@@ -172,6 +176,8 @@ func CompileValue(source string, fields *record.Fields) (func(*record.Record) re
 		c.doubt = config.Warning(errors.New("gives the same text for every record; if that text is an expression, remove the quotes around it"))
 	}
 	c.watchItems(tree)
+	c.counted = countedIn(tree)
+	c.givesItems = itemSources(tree)
 	failure := failureOf(tree, "missing")
 	value := c.term(tree)
 	if value == nil {

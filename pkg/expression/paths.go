@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
@@ -17,6 +18,8 @@ func (c *compiler) field(node ast.Node) *record.Field {
 	field := c.fields.Add(sourceOf(node), path)
 	field.Use = record.Tested
 	field.IntoLists = true
+	field.CountedBy = c.counted[node]
+	field.GivesItems = slices.Contains(c.givesItems, node)
 	return field
 }
 

@@ -14,6 +14,10 @@ type Field struct {
 	InItems string
 	// IntoLists makes a key that meets a list look into each of its items, and one value its own item 0, as in expressions.
 	IntoLists bool
+	// CountedBy is the function, such as sum, whose value depends on how often an item of the field is repeated, or "".
+	CountedBy string
+	// GivesItems says that the value of a computed field has an item for each of this field's.
+	GivesItems bool
 
 	name     string    // in results, if it is not the path's
 	routes   []route   // through the body, in the order in which they are tried

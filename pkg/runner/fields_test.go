@@ -172,6 +172,45 @@ func TestHavingTestsEachValueOfACombinedField(t *testing.T) {
 	}
 }
 
+func TestHavingWarnsAtTheStartIfItCountsValuesThatMerge(t *testing.T) {
+	for options, want := range map[string]string{
+		`having sum(ms) > 500 || sum(ms) < 1`:            `option having: combined_output keeps one value of "ms" when the records agree, so sum does not see each record's; add merge1 ms list, or merge1 ms sum`,
+		`having count(level, # == "info") >= 2`:          "add merge1 level list",
+		`having one(level, # == "info")`:                 "add merge1 level list",
+		`having len(filter(level, # == "info")) > 1`:     "add merge1 level list",
+		`merge1 t first; having sum(http.ms / 1000) > 1`: "add merge2 http list",
+		`having sum(recs_duration) > 1`:                  "add merge1 duration list",
+		`field1 total sum(ms); having total > 500`:       "add merge1 ms list",
+		`field1 s ms / 1000; having sum(s) > 1`:          "add merge1 ms list",
+
+		`merge1 ms list; having sum(ms) > 500`:                                                             "",
+		`merge1 http.ms sum; having sum(http.ms) > 500`:                                                    "",
+		`common_fields user; having len(user) > 8`:                                                         "",
+		`field1 n len(user); common_fields n; having n > 8`:                                                "",
+		`field1 total sum(ms); having complete`:                                                            "",
+		`having mean(ms) > 1 && max(ms) > 1 && len(uniq(level)) > 1 && len(m[0]) > 1 && len(_offsets) > 1`: "",
+	} {
+		got := ot.Start(t, transaction.Definition, "group_by id; combined_output true; "+options).Problems()
+		if !strings.Contains(got, want) || strings.Contains(got, "\n") || want == "" && got != "" {
+			t.Errorf("%s: logged %q, want %q", options, got, want)
+		}
+	}
+	ot.Warns(t, transaction.Definition, map[string]string{"group_by id; having sum(recs.ms) > 500": ""})
+}
+
+func TestHavingGivesTheRightValueForRecordsThatAgree(t *testing.T) {
+	for _, options := range []string{
+		"merge1 ms list; having sum(ms) == 600 && len(ms) == 2", "merge1 ms sum; having sum(ms) == 600", "having mean(ms) == 300",
+	} {
+		in := ot.Start(t, transaction.Definition, "group_by id; combined_output true; "+options)
+		in.Feed("app", `{"id":1,"ms":300}`, `{"id":1,"ms":300}`, `{"id":2,"ms":100}`)
+		in.Stop()
+		if got := ot.Lines(in.Take()); len(got) != 1 || !strings.Contains(got[0], `"id":1`) {
+			t.Errorf("%s: got %q", options, got)
+		}
+	}
+}
+
 func TestHavingFindsANestedFieldInAnyRecord(t *testing.T) {
 	for _, options := range []string{
 		"combined_output true; having http.status >= 500", "combined_output true; having any(http, .status >= 500)",

@@ -73,3 +73,28 @@ func (r *Runner) displacedInHaving() (warnings []string) {
 	}
 	return warnings
 }
+
+// merger is the settings of an operator whose results may have one value for several that are equal.
+type merger interface {
+	IsCommon(name string) bool
+	RepeatsLost(field *record.Field, function string) (problem string)
+}
+
+// warnOfLostRepeats warns where having counts or adds the values of such a field.
+func (p *Plan) warnOfLostRepeats() {
+	results, ok := p.settings.(merger)
+	if !ok {
+		return
+	}
+	isShown := func(c computedField) bool { return results.IsCommon(c.name) }
+	for _, read := range p.havingReads(isShown) {
+		if read.countedBy == "" || read.IsComputed() {
+			continue
+		}
+		problem := results.RepeatsLost(read.Field, read.countedBy)
+		warning := fmt.Sprintf("option %s: %s", read.option, problem)
+		if problem != "" && !slices.Contains(p.given.Warnings, warning) {
+			p.given.Warnings = append(p.given.Warnings, warning)
+		}
+	}
+}

@@ -11,6 +11,8 @@ import (
 type resultRead struct {
 	*record.Field
 	option string // what a warning about it calls the option
+	// countedBy is the field's CountedBy, or that of a computed field to which it gives its items.
+	countedBy string
 }
 
 // havingReads follows having into each computed field, unless isShown says that results have its value already.
@@ -21,7 +23,7 @@ func (s *Shared) havingReads(isShown func(computedField) bool) (reads []resultRe
 	for _, f := range s.resultFields.All() {
 		isOfComputed := func(c computedField) bool { return c.shown == f || slices.Contains(c.inputs, f) }
 		if !slices.ContainsFunc(s.computed, isOfComputed) {
-			reads = append(reads, resultRead{Field: f, option: "having"})
+			reads = append(reads, resultRead{Field: f, option: "having", countedBy: f.CountedBy})
 		}
 	}
 	for i, c := range slices.Backward(s.computed) { // each reads only those before it
@@ -31,10 +33,24 @@ func (s *Shared) havingReads(isShown func(computedField) bool) (reads []resultRe
 		}
 		option := fmt.Sprintf("having, which works field%d out from the result", i+1)
 		for _, f := range c.inputs {
-			reads = append(reads, resultRead{Field: f, option: option})
+			countedBy := f.CountedBy
+			if f.GivesItems {
+				countedBy = counterOf(c, reads)
+			}
+			reads = append(reads, resultRead{Field: f, option: option, countedBy: countedBy})
 		}
 	}
 	return reads
+}
+
+// counterOf returns a function that counts the computed field's items, or "".
+func counterOf(c computedField, reads []resultRead) string {
+	for _, read := range reads {
+		if read.ComputedName() == c.name && read.countedBy != "" {
+			return read.countedBy
+		}
+	}
+	return ""
 }
 
 // wasShown reports whether any result so far has had the computed field.

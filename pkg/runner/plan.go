@@ -58,6 +58,7 @@ func Configure(request Request) (*Plan, error) {
 		return nil, err
 	}
 	p.warnOfUnused()
+	p.warnOfLostRepeats()
 	return p, p.checkPaths()
 }
 
