@@ -55,6 +55,8 @@ type Traits struct {
 	UsesEventTime bool
 	// NoEventTime, if it is set, says why time_field has no effect, and what would give it one.
 	NoEventTime string
+	// SinkWarning, if it is set, tells of buffered records that the output form leaves out.
+	SinkWarning string
 	// Metric is set if the operator is a Meter.
 	Metric *MetricTraits
 	// ReportsOnce results must not be repeated after a crash, so they are

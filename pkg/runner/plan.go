@@ -59,6 +59,9 @@ func Configure(request Request) (*Plan, error) {
 	}
 	p.warnOfUnused()
 	p.warnOfLostRepeats()
+	if p.form.Sink && p.traits.SinkWarning != "" {
+		p.given.Warnings = append(p.given.Warnings, p.traits.SinkWarning)
+	}
 	return p, p.checkPaths()
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"weir/pkg/config"
 	"weir/pkg/operator/operatortest"
+	"weir/pkg/operators/countwindow"
 	"weir/pkg/operators/sampling"
 	"weir/pkg/operators/transaction"
 	"weir/pkg/runner"
@@ -52,6 +53,25 @@ func TestSharedOptionsWithoutEffectAreWarnedOf(t *testing.T) {
 		"interval 2; stats_max_size 1M": `option stats_max_size "1M": has no effect without stats_dir`,
 		"interval 2; sink stdout":       `option sink "stdout": has no effect outside the output form`,
 	})
+}
+
+func TestTheOutputFormWarnsThatItLeavesOutUnfilledWindows(t *testing.T) {
+	for _, c := range []struct {
+		form    runner.Form
+		options string
+		warns   bool
+	}{
+		{runner.Output, "keep_input false", true},
+		{runner.Output, "keep_input false; emit_partial true", false},
+		{runner.Output, "keep_input false; emit_partial false", false},
+		{runner.Output, "keep_input true", false},
+		{runner.Filter, "keep_input false", false},
+	} {
+		got := operatortest.StartAs(t, c.form, countwindow.Definition, "size 2; "+c.options).Problems()
+		if strings.Contains(got, "set emit_partial true") != c.warns {
+			t.Errorf("%s, as %+v: logged %q", c.options, c.form, got)
+		}
+	}
 }
 
 func TestADefaultIDIsSafeInAFileName(t *testing.T) {

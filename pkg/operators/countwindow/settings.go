@@ -73,6 +73,10 @@ func (s *settings) Check(given *config.Given) (operator.Traits, error) {
 	if s.keepInput {
 		given.Unused("with keep_input true", "emit_partial")
 	}
+	if !s.keepInput && !given.Has("emit_partial") {
+		traits.SinkWarning = given.Errorf("keep_input", "the output form leaves out the records of a window that never fills; "+
+			"set emit_partial true to send them as a shorter window, or emit_partial false if you want only full windows").Error()
+	}
 	if len(s.keyFields) == 0 {
 		given.Unused("without key_fields", "keys_field")
 	}
