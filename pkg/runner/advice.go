@@ -158,6 +158,7 @@ func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
 	inItems := slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(name, record.ItemMark+wanted) })
 	plain := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Contains(name, record.ItemMark) })
 	nearest, isClose := config.Nearest(wanted, slices.Concat(plain, w.fields.ComputedNames(), namesThroughLists(f, names)))
+	isComputedName := slices.Contains(w.fields.ComputedNames(), wanted)
 	switch needed := f.Use == record.Needed; {
 	case needed && !w.anyAdmitted:
 		return ""
@@ -169,7 +170,7 @@ func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
 		return absent + "; the parts of a tag are numbered from 0"
 	case strings.EqualFold(wanted, "tag"):
 		return absent + "; for the record's tag, write $TAG"
-	case w.subject == "record" && slices.Contains(w.fields.ComputedNames(), wanted):
+	case w.subject == "record" && isComputedName:
 		return absent + "; a computed field of that name can be used only by the fields with higher numbers"
 	case f.Use == record.Unquoted:
 		return fmt.Sprintf("%s; if that is meant as text, put it in quotes", absent)
@@ -182,7 +183,7 @@ func (w *fieldWatch) problemOf(f *record.Field, names []string) string {
 		return absent
 	case nearest == wanted && needed:
 		return fmt.Sprintf("%s in that place, or none that met the condition; without $ and brackets, %q finds it at any depth", absent, nearest)
-	case needed || isClose && nearest != wanted:
+	case needed || isClose && !isComputedName:
 		return fmt.Sprintf("%s; the nearest name that %ss have had is %s", absent, w.subject, spelling(nearest, f.Use))
 	case w.allFailed:
 		return fmt.Sprintf("%s, and all results so far were dropped; they have %s", absent, someOf(plain))
