@@ -116,6 +116,8 @@ func TestRulesThatDoNothingSaySoOnce(t *testing.T) {
 		{transaction.Definition, `group_by request_id; timeout 1s; field1 s ms / 1000; field2 slow s > 1; common_fields slow; having slow`, ""},
 		{transaction.Definition, `group_by request_id; timeout 1s; field1 slow ms > 100; having not complete`, ""},
 		{transaction.Definition, `group_by request_id; timeout 1s; field1 slow ms > 100; combined_output true; having slow`, ""},
+		{transaction.Definition, `group_by request_id; timeout 1s; field1 s recs.ms / 1000; field2 slow s > 1; having slow`, ""},
+		{transaction.Definition, `group_by request_id; timeout 1s; field1 bad stauts > 1; end_when bad; having bad`, `option field1: no record has had the field "stauts"`},
 		{numericcounter.Definition, "count_interval 1s; field1 class int(status / 100); group_by class; having count > 99 && class == 5", ""},
 		{numericcounter.Definition, "count_interval 1s; field1 slow ms > 100; having slow", `"ms", and all results so far were dropped`},
 		{numericcounter.Definition, "count_interval 1s; group_by level; having p99 > 0", `"p99", and all results so far were dropped; they have ["count"`},

@@ -65,3 +65,22 @@ func (s *Shared) optionInHaving(f *record.Field) string {
 	}
 	return ""
 }
+
+// spareRecords stops expecting records to have the inputs of a computed field that only having reads, such as recs.ms.
+func (p *Plan) spareRecords() {
+	reads := p.havingReads(wasShown)
+	for i, c := range slices.Backward(p.computed) {
+		inHaving := slices.ContainsFunc(reads, func(read resultRead) bool { return read.ComputedName() == c.name })
+		inRecords := slices.ContainsFunc(p.fields.All(), func(f *record.Field) bool {
+			return f.ComputedName() == c.name && f.Use != record.Optional
+		})
+		if !inHaving || inRecords {
+			continue
+		}
+		for f, option := range p.optionOf {
+			if option == fmt.Sprint("field", i+1) {
+				f.Use = record.Optional
+			}
+		}
+	}
+}

@@ -57,6 +57,7 @@ func Configure(request Request) (*Plan, error) {
 	if err := p.checkMetric(); err != nil {
 		return nil, err
 	}
+	p.spareRecords()
 	p.warnOfUnused()
 	p.warnOfLostRepeats()
 	if p.form.Sink && p.traits.SinkWarning != "" {
