@@ -32,7 +32,7 @@ var (
 	plainCounter     = use{"counter: ranges", "numeric_counter", countRanges, 1, 0}
 	plainSampling    = use{"sampling: 1 in 10", "sampling", "interval 10", 0, 0.1}
 	plainTransaction = use{"transaction: list", "transaction", byRequest, 0, 0.2}
-	plainWindow      = use{"window: tumbling", "count_window", byClient + "keep_input false", 0, 0.2}
+	plainWindow      = use{"window: tumbling", "count_window", byClient + "keep_input false; emit_partial false", 0, 0.2}
 )
 
 var uses = []use{
