@@ -145,7 +145,8 @@ func (r *Runner) deliverLane(l *lane, send Send) error {
 			return nil
 		}
 		batch := r.outbox.peek(l)
-		batch.Urgent = batch.Urgent || r.isCrowded()
+		// A spill is to take the input to its limit, and so stop a flood.
+		batch.Urgent = batch.Urgent || r.isCrowded() || r.midChunk && l.credit > 0
 		start := time.Now()
 		if err := r.offer(l, batch, send); err != nil {
 			r.blocked = true

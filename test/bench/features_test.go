@@ -29,7 +29,7 @@ func BenchmarkFeatures(b *testing.B) {
 					continue
 				}
 				b.Run(setting, func(b *testing.B) {
-					measured[setting] = measureFeatures(b, f, s, batch, setting == usualSettings[0])
+					measured[setting] = measureFeatures(b, f, s, batch, f == asFilter && batch == 1000 && s.json != nil)
 					settings = append(settings, setting)
 				})
 			}

@@ -43,7 +43,7 @@ func BenchmarkMetrics(b *testing.B) {
 			stock + "metric_mode histogram; value_field duration; bucket " + strings.ReplaceAll(bounds, " ", "; bucket "), 1, 0},
 	}
 	l := &load{batches: seriesLoad(), rounds: 50}
-	measured := raceUses(b, 1, turns, all, func(u use) entrant {
+	measured := raceUses(b, 4, turns, all, func(u use) entrant {
 		s, port := newService(b), FreePort(b)
 		s.outputs = item("null", "match app") + item("prometheus_exporter", fmt.Sprint("match metrics; host 127.0.0.1; port ", port))
 		e := s.add(u, asFilter).launch().entrant(b, u.name, l, s, 1)
