@@ -207,7 +207,7 @@ func (c *courier[I]) deliver(batch *runner.Batch, mayReturn bool) error {
 		f.pacer.sent(len(entries.Chunk), batch.Urgent)
 		f.usedAtStop, c.unflushed = c.stopping, true
 		if mayReturn || c.stopping { // a spill is of a flood, whose records would not have left yet without Weir either
-			batch.Receipt = c.receiptForBatch(f, carrier, batch)
+			c.giveReceipt(f, carrier, batch)
 		}
 		if len(c.emitters) > 0 && !batch.Urgent {
 			c.emittersFed = c.now

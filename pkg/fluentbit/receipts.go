@@ -29,12 +29,15 @@ type receipt[I input] struct {
 	due    time.Time
 }
 
-// receiptForBatch returns the receipt for a batch that carrier has taken for a feeder, or nil if it needs none.
-func (c *courier[I]) receiptForBatch(f *feeder[I], carrier I, batch *runner.Batch) runner.Receipt {
+// giveReceipt gives one, if it needs one, to a batch that carrier has taken for a feeder.
+func (c *courier[I]) giveReceipt(f *feeder[I], carrier I, batch *runner.Batch) {
 	if !batch.Made && !c.stopping {
-		return nil
+		return
 	}
-	return c.receiptFor(f, carrier, batch.Tag, c.stopping, batch.Source == nil)
+	batch.Receipt = c.receiptFor(f, carrier, batch.Tag, c.stopping, batch.Source == nil)
+	if r, given := batch.Receipt.(*receipt[I]); given {
+		batch.SurvivesCrash = !r.inMemory && !c.stopping
+	}
 }
 
 // receiptFor is for results of a tag. A stop gives an output that is down only a second or two to come

@@ -25,6 +25,8 @@ type Batch struct {
 	Made bool
 	// Receipt may be set by the Send that takes the batch.
 	Receipt Receipt
+	// SurvivesCrash is set with it if only a stop could lose the batch. Until one begins, the journal leaves it out.
+	SurvivesCrash bool
 
 	serial    uint64 // orders the batches of all lanes
 	writer    record.Writer

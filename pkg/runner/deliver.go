@@ -68,6 +68,7 @@ func (r *Runner) Stop(send Send) error {
 	defer r.advise() // after the last results, which having may not have met yet
 	if r.phase == running {
 		r.phase = saving
+		r.outbox.journalAllKept()
 		r.revision++ // the clocks have moved, at least
 	}
 	if r.phase == saving && r.keepsState() {

@@ -77,7 +77,7 @@ func (l *lane) has(tag []byte) bool { return l.newest[string(tag)] != nil }
 func (o *outbox) all() iter.Seq[*Batch] {
 	return func(yield func(*Batch) bool) {
 		for _, b := range o.kept.batches {
-			if !yield(b) {
+			if !b.SurvivesCrash && !yield(b) {
 				return
 			}
 		}

@@ -32,7 +32,22 @@ func (o *outbox) keepTaken(b *Batch) {
 	b.writer = record.Writer{}
 	b.writer.Resume(spare.Chunk(), nil)
 	o.spares.give(spare)
+	if b.SurvivesCrash {
+		o.log.left(b)
+		b.journaled = journaled{}
+	}
 	o.keep(b)
+}
+
+// journalAllKept is called when a stop begins.
+func (o *outbox) journalAllKept() {
+	for _, b := range o.kept.batches {
+		if b.SurvivesCrash {
+			o.serial++
+			b.SurvivesCrash, b.serial = false, o.serial
+			o.log.grew(b)
+		}
+	}
 }
 
 // keepReturned keeps the results that went back in a chunk.

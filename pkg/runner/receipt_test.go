@@ -60,6 +60,28 @@ func TestAKillRepeatsExactlyTheResultsThatAreNotConfirmed(t *testing.T) {
 	}
 }
 
+func TestAResultOnTheHostsDiskIsInTheJournalOnlyFromAStopOn(t *testing.T) {
+	for stops, want := range map[bool]int{false: 0, true: 1} {
+		s := newService(t)
+		r := s.start(holders[1])
+		filter(r, recordtest.Entries(`{"k":1,"id":"r1","last":true}`))
+		_, err := r.Tick(func(batch *runner.Batch) error {
+			batch.Receipt, batch.SurvivesCrash = 1, true
+			return nil
+		})
+		s.must(err)
+		if stops {
+			s.must(r.Stop(down))
+		}
+		s.kill()
+		s.start(holders[1])
+		s.stop()
+		if got := strings.Count(s.stored.all(), idOf(1)); got != want {
+			t.Errorf("stop %v: it was sent again %d times", stops, got)
+		}
+	}
+}
+
 func TestRecordsThatOnlyChangeTheirTagNeedNoReceipt(t *testing.T) {
 	s := newService(t)
 	in := s.startInMemory(instance{definition: sampling.Definition, options: "interval 1; add_prefix out"})
