@@ -1,5 +1,7 @@
 # Fluent Bit with Weir. Build it at the top of the repository:
 #   docker build -f docker/Dockerfile -t weir .
+# It also tests a configuration, with no network:
+#   docker run --rm --network none -v "$PWD:/work:ro" -w /work --entrypoint weir weir test my.test.yaml
 
 # The Go image's glibc must be no newer than the Fluent Bit image's.
 ARG GO_IMAGE=golang:1.26-bookworm

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs a generated log through conf/fluent-bit.conf, and shows what was gained.
+# Runs generated logs through a budget and through conf/fluent-bit.conf, and shows what was gained.
 # Run it at the top of the repository. It leaves its files in BUILD_FOLDER/demo.
 # Usage: demo.sh BUILD_FOLDER
 set -eu
@@ -70,7 +70,32 @@ failed_ids() {
 	sed -n '/"status":5[0-9][0-9]/s/.*"request_id":"\([^"]*\)".*/\1/p' "$1" | sort -u
 }
 
+# count PATTERN FILE... prints how many lines have the pattern.
+count() {
+	pattern=$1
+	shift
+	cat "$@" | grep -cE "$pattern" || true
+}
+
+# weir run replays a log in its own time, so five minutes take seconds and give what live traffic would.
+show_budget() {
+	node=$work/node
+	budget=1M
+	"$build/loggen" node -n 90000 -o "$node"
+	echo "A node's 30 pods logged for five minutes, through an error storm. With budget_per_min $budget, in weir run:"
+	CONTAINERS=$node BUDGET=$budget "$build/weir" run -c conf/recipes/node-budget.yaml --summary "$node" >"$node.jsonl" 2>"$node.log" ||
+		fail "weir run failed; see $node.log"
+	quiet='(audit|billing|kube-system)'
+	rare='"msg":"the (replica|certificate|connection pool|write-ahead log|failover) '
+	awk '$1 == "in" || $1 == "out" { gsub(",", ""); bytes[$1] = $3 }
+		END { printf "  %.1f MB became %.1f MB, which saves %.0f%%.\n", bytes["in"] / 2^20, bytes["out"] / 2^20, 100 - 100 * bytes["out"] / bytes["in"] }' "$node.log"
+	printf '  The three quiet namespaces kept %s of their %s lines.\n' "$(grouped "$(count "\"namespace_name\":\"$quiet\"" "$node.jsonl")")" \
+		"$(grouped "$(count . "$node"/*_audit_* "$node"/*_billing_* "$node"/*_kube-system_*)")"
+	printf '  %s of the %s rare lines inside the storm passed.\n\n' "$(count "$rare" "$node.jsonl")" "$(count "$rare" "$node"/*)"
+}
+
 rm -rf "$work"
+show_budget
 "$build/loggen" app -n "$requests" -o "$log"
 lines=$(($(wc -l <"$log")))
 printf 'A web shop logged %s requests in %s lines.\n' "$(grouped "$requests")" "$(grouped "$lines")"

@@ -19,7 +19,6 @@ jobs:
           go-version-file: go.mod
       - run: make lint lint-workflows
       - run: shellcheck .ci/run scripts/*.sh docker/*.sh
-      - run: make test TEST_FLAGS='-race -short'
 
   # An official debug image has the same Fluent Bit as the plain one, on a Debian with a shell.
   test:
@@ -51,6 +50,8 @@ jobs:
         with:
           go-version-file: go.mod
       - run: make test
+      - if: matrix.fluent-bit == '5.1' && matrix.runner == 'ubuntu-24.04'
+        run: make race
 
   containers:
     runs-on: ubuntu-24.04

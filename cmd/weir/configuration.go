@@ -22,38 +22,34 @@ var hostOptions = []string{"name", "active", "log_level", "log_suppress_interval
 
 // trial is the part of a Fluent Bit configuration that weir run can run on one input's records.
 type trial struct {
+	source
 	filters []*filter
-	// tag is the input's. As in the tail input, a * in it stands for the file's path.
-	tag    string
-	layout logfile.Layout
-	time   eventTime
-	notes  []string
+	notes   []string
 
-	file    *flbconfig.File
-	leftOut []string
+	file     *flbconfig.File
+	messages *console
+	leftOut  []string
+	// skipped is the filters and processors that Fluent Bit would run, and weir run does not.
+	skipped map[*flbconfig.Plugin]bool
 }
 
 // readTrial reads a configuration. The files stand for the input with the given tag or, without one,
 // for the first input that feeds a Weir plugin.
-func readTrial(path, tag string, format logfile.Format) (*trial, error) {
+func readTrial(path, tag string, format logfile.Format, messages *console) (*trial, error) {
 	file, err := flbconfig.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{file: file, layout: logfile.Layout{Format: format}}
-	var pipeline []*filter
-	for _, plugin := range file.Filters {
-		added, err := t.convert("filter", plugin)
-		if err != nil {
-			return nil, err
-		}
-		pipeline = append(pipeline, added...)
+	t := &trial{file: file, messages: messages, source: source{layout: logfile.Layout{Format: format}}, skipped: map[*flbconfig.Plugin]bool{}}
+	pipeline, err := t.convertAll("filter", file.Filters)
+	if err != nil {
+		return nil, err
 	}
 	filterNotes := t.notes
 	t.notes = nil
-	input := t.chooseInput(tag, pipeline)
-	err = t.useInput(input)
-	if err != nil {
+	t.reached = slices.DeleteFunc(slices.Clone(pipeline), func(f *filter) bool { return !f.isWeir() })
+	input := t.chooseInput(tag)
+	if err := t.useInput(input, tag != ""); err != nil {
 		return nil, err
 	}
 	t.filters = append(t.filters, pipeline...)
@@ -63,7 +59,26 @@ func readTrial(path, tag string, format logfile.Format) (*trial, error) {
 		slices.Sort(t.leftOut)
 		t.note("", "left out, so that no file of the running service is touched: %s", strings.Join(slices.Compact(t.leftOut), ", "))
 	}
+	t.noteSkippedSteps(input)
 	return t, nil
+}
+
+// tryTest ends a note about a step that a rule may depend on.
+const tryTest = "so the results may differ from Fluent Bit's; weir test runs the real one"
+
+// noteSkippedSteps names the skipped filters and processors that the files' records meet before a Weir plugin.
+func (t *trial) noteSkippedSteps(input *flbconfig.Plugin) {
+	steps := t.file.Filters
+	if input != nil {
+		steps = slices.Concat(input.Processors, steps)
+	}
+	for i, step := range steps {
+		match := t.value(step, "match")
+		meets := match == "" || record.MatchesOverlap(match, logfile.MatchFor(cmp.Or(t.tag, defaultTag)))
+		if next := slices.IndexFunc(steps[i:], t.isWeir); t.skipped[step] && meets && next > 0 {
+			t.note(step.Place, "the skipped %q feeds %q, "+tryTest, t.value(step, "name"), t.value(steps[i+next], "name"))
+		}
+	}
 }
 
 func (t *trial) note(place, format string, args ...any) {
@@ -88,29 +103,47 @@ func (t *trial) value(plugin *flbconfig.Plugin, key string) string {
 	return t.expand(plugin, plugin.Value(key))
 }
 
+// isOn reads a switch as Fluent Bit does.
+func isOn(value string) bool {
+	return slices.Contains([]string{"true", "on", "yes"}, strings.ToLower(value))
+}
+
 func (t *trial) isWeir(plugin *flbconfig.Plugin) bool {
 	_, found := operators.Find(strings.ToLower(t.value(plugin, "name")))
 	return found
 }
 
+func (t *trial) convertAll(kind string, plugins []*flbconfig.Plugin) (all []*filter, _ error) {
+	for _, plugin := range plugins {
+		converted, err := t.convert(kind, plugin)
+		if err != nil {
+			return nil, err
+		}
+		if converted != nil {
+			all = append(all, converted)
+		}
+	}
+	return all, nil
+}
+
 // convert returns a filter or a processor as a link of the chain, or notes why it is skipped.
-func (t *trial) convert(kind string, plugin *flbconfig.Plugin) ([]*filter, error) {
+func (t *trial) convert(kind string, plugin *flbconfig.Plugin) (*filter, error) {
 	name := t.value(plugin, "name")
 	definition, found := operators.Find(strings.ToLower(name))
 	why := ""
-	active := strings.ToLower(t.value(plugin, "active"))
+	active := config.Property{Key: config.ActiveKey, Value: t.value(plugin, config.ActiveKey)}
 	switch {
 	case name == "":
 		return nil, fmt.Errorf("%s: this %s has no name", plugin.Place, kind)
-	case !found:
-		why = "is not Weir's"
-	case active == "false" || active == "0":
+	case config.IsInactive([]config.Property{active}):
 		why = "is not active"
+	case !found && (!strings.EqualFold(name, "kubernetes") || len(plugin.Blocks) > 0):
+		why, t.skipped[plugin] = "is not Weir's", true
 	case kind == "filter" && plugin.Value("match") == "" && plugin.Value("match_regex") == "":
 		why = "has no match, so Fluent Bit does not load it either"
 	case kind == "processor" && plugin.Value("condition") != "":
 		return nil, fmt.Errorf("%s: under processors:, condition is Fluent Bit's own key, and it refuses an expression; "+
-			"write its condition block, or move the plugin to filters", plugin.Place)
+			"write when in its place", plugin.Place)
 	case len(plugin.Blocks) > 0:
 		return nil, fmt.Errorf("%s: %s is a nested block, which weir run cannot apply", plugin.Place, plugin.Blocks[0])
 	}
@@ -133,21 +166,34 @@ func (t *trial) convert(kind string, plugin *flbconfig.Plugin) ([]*filter, error
 			}
 		}
 	}
-	return []*filter{converted}, nil
+	if found {
+		return converted, nil
+	}
+	var err error
+	if converted.kubernetes, err = t.kubernetes(plugin); err != nil {
+		t.note(plugin.Place, "skipped the %s %q, because %v", kind, name, err)
+		t.skipped[plugin] = true
+		return nil, nil
+	}
+	return converted, nil
 }
 
 // chooseInput sets the tag, and returns the input that has it, or nil.
-func (t *trial) chooseInput(tag string, pipeline []*filter) *flbconfig.Plugin {
+func (t *trial) chooseInput(tag string) *flbconfig.Plugin {
+	pipeline := t.reached
 	t.tag = tag
 	counts := map[string]int{}
 	for _, input := range t.file.Inputs {
 		name := strings.ToLower(t.value(input, "name"))
 		own := cmp.Or(t.value(input, "tag"), fmt.Sprintf("%s.%d", name, counts[name]))
 		counts[name]++
-		feeds, fitting := tagToReach(pipeline, own)
-		feeds = feeds || slices.ContainsFunc(input.Processors, t.isWeir)
-		if tag == "" && feeds || tag != "" && record.TagMatches(own, tag) {
-			t.tag = cmp.Or(tag, fitting)
+		pattern := logfile.MatchFor(own)
+		feeds := slices.ContainsFunc(input.Processors, t.isWeir) ||
+			slices.ContainsFunc(pipeline, func(f *filter) bool {
+				return f.takes(pattern) || f.match != "" && record.MatchesOverlap(pattern, f.match)
+			})
+		if tag == "" && feeds || tag != "" && record.TagMatches(pattern, tag) {
+			t.tag = cmp.Or(tag, own)
 			t.note(input.Place, "the files take the place of the input %q, with the tag %q", name, t.tag)
 			return input
 		}
@@ -174,7 +220,7 @@ var fixedTagInputs = []string{"tail", "systemd", "syslog", "tcp", "udp", "stdin"
 // tagsMayChange reports whether records may have tags that no input names.
 func (t *trial) tagsMayChange() bool {
 	return t.hasPlugin(t.file.Filters, "rewrite_tag") || slices.ContainsFunc(t.file.Inputs, func(input *flbconfig.Plugin) bool {
-		return !slices.Contains(fixedTagInputs, strings.ToLower(t.value(input, "name"))) || t.value(input, "tag_regex") != ""
+		return !slices.Contains(fixedTagInputs, strings.ToLower(t.value(input, "name")))
 	})
 }
 
@@ -182,21 +228,8 @@ func (t *trial) hasPlugin(plugins []*flbconfig.Plugin, name string) bool {
 	return slices.ContainsFunc(plugins, func(plugin *flbconfig.Plugin) bool { return strings.EqualFold(t.value(plugin, "name"), name) })
 }
 
-// tagToReach reports whether an input's tag can reach a filter. If the tag has a * and the filter's match is narrower, it returns that.
-func tagToReach(pipeline []*filter, tag string) (bool, string) {
-	for _, f := range pipeline {
-		if f.takes(tag) {
-			return true, tag
-		}
-		if f.match != "" && record.TagMatches(tag, f.match) {
-			return true, f.match
-		}
-	}
-	return false, tag
-}
-
 // useInput takes the chosen input's parser and processors, and notes the other inputs.
-func (t *trial) useInput(chosen *flbconfig.Plugin) error {
+func (t *trial) useInput(chosen *flbconfig.Plugin, hasTag bool) (err error) {
 	for _, input := range t.file.Inputs {
 		if input != chosen {
 			t.note(input.Place, "skipped the input %q; to try its records, give their tag with -t", t.value(input, "name"))
@@ -206,14 +239,16 @@ func (t *trial) useInput(chosen *flbconfig.Plugin) error {
 		return nil
 	}
 	t.useParser(chosen)
-	for _, processor := range chosen.Processors {
-		added, err := t.convert("processor", processor)
-		if err != nil {
+	if t.isTail(chosen) {
+		if err := t.useTail(chosen, hasTag); err != nil {
 			return err
 		}
-		t.filters = append(t.filters, added...)
 	}
-	return nil
+	t.filters, err = t.convertAll("processor", chosen.Processors)
+	if slices.ContainsFunc(t.filters, (*filter).isWeir) {
+		t.reached = nil // a processor gets every tag
+	}
+	return err
 }
 
 func (t *trial) noteOutputs() {

@@ -44,7 +44,7 @@ func TestAClassicConfiguration(t *testing.T) {
 	for _, saved := range []string{main, "\ufeff" + strings.ReplaceAll(main, "\n", "\r\n")} {
 		inFolderWith(t, map[string]string{
 			"etc/main.conf":      saved,
-			"etc/filters/1.conf": "[FILTER]\n\tName Sampling\n\t# why\n\tMatch_Regex ^(?!host).*\n\tInterval ${EVERY} # one in three\n\tLog_Level debug\n@INCLUDE window.conf",
+			"etc/filters/1.conf": "[FILTER]\n\tName Sampling\n\t# why\n\tMatch_Regex ^(?!host).*\n\tInterval ${EVERY} # one in three\n\tPick last\n\tLog_Level debug\n@INCLUDE window.conf",
 			"etc/window.conf":    "[FILTER]\n  Name count_window\n  Match kube.stdin\n  size ${SIZE}${UNSET}\n  keep_input ${KEEP:-false}\n",
 		})
 		weir(numberedLines(6), "run", "-c", "etc/main.conf").want(t, exitOK, oneWindow,
@@ -76,6 +76,7 @@ pipeline:
               op: and
           - name: sampling
             match: ignored
+            pick: last
             interval: ${every}
         traces:
           - name: sampling
@@ -92,7 +93,7 @@ pipeline:
 	})
 	weir(numberedLines(6), "run", "--format", "jsonl", "-c", "etc/main.YML").want(t, exitOK, oneWindow,
 		`main.YML:7: skipped the input "cpu"`, `main.YML:12: skipped the processor "content_modifier"`,
-		`main.YML:20: skipped the input "tail"`, `main.YML:25: skipped the output "transaction"; try its options with -F transaction`)
+		`main.YML:21: skipped the input "tail"`, `main.YML:26: skipped the output "transaction"; try its options with -F transaction`)
 	weir(numberedLines(6), "run", "--format", "jsonl", "-c", "etc/main.YML", "-t", "tail.1").want(t, exitOK, `{"n":5}`+"\n", `match "app" fits no tag that came`)
 	weir(numberedLines(6), "run", "--format", "jsonl", "-F", "sampling", "-p", "interval=1", "-p", "rate_key=last", "-c", "etc/main.YML").
 		want(t, exitOK, `{"size":2,"window":[{"n":3},{"n":6}],"last":1}`+"\n", "skipped")
@@ -108,7 +109,7 @@ pipeline:
     - name: forward
       processors:
         logs:
-          - {name: sampling, interval: 3, storeFile: state/samples, Stats-Dir: stats}
+          - {name: sampling, pick: last, interval: 3, storeFile: state/samples, Stats-Dir: stats}
   filters:
     - {name: count_window, match: "app.*", size: 2, keep_input: no, Store_File: state/windows, journal: on, stats_dir: /proc/none}
 `})
@@ -129,7 +130,7 @@ func TestASendersTagIsTakenFromTheFirstFilter(t *testing.T) {
 
 func TestAMatchThatIsNarrowerThanTheInputsTagGivesTheTag(t *testing.T) {
 	inFolderWith(t, map[string]string{"c": "[INPUT]\n Name tail\n Tag kube.*\n[FILTER]\n Name sampling\n Match kube.var.*_shop_*\n interval 2\n"})
-	weir(numberedLines(2), "run", "--format", "jsonl", "-c", "c").want(t, exitOK, "{\"n\":2}\n", `with the tag "kube.var.*_shop_*"`)
+	weir(numberedLines(2), "run", "--format", "jsonl", "-c", "c").want(t, exitOK, "{\"n\":2}\n", "take the place")
 }
 
 func TestTheTimeFieldOfATrial(t *testing.T) {

@@ -41,12 +41,12 @@ func (c *console) Printf(format string, args ...any) {
 	fmt.Fprintf(c.out, "weir: "+format+"\n", args...)
 }
 
-// Progress shows how much of a file has been read, once it has taken a moment.
-func (c *console) Progress(name string, read, size int64) {
+// Progress shows how far some work has come, once it has taken a moment. done and total are bytes.
+func (c *console) Progress(activity string, done, total int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.showsProgress && size > 0 && time.Since(c.shown) >= progressEvery {
-		fmt.Fprintf(c.out, "%s%q: %d%% of %d MB", eraseLine, name, 100*read/size, size>>20)
+	if c.showsProgress && total > 0 && time.Since(c.shown) >= progressEvery {
+		fmt.Fprintf(c.out, "%s%s: %d%% of %d MB", eraseLine, activity, min(100, 100*done/total), total>>20)
 		c.shown, c.onScreen = time.Now(), true
 	}
 }

@@ -5,14 +5,17 @@ import (
 
 	"github.com/dlclark/regexp2/v2"
 
+	"weir/cmd/weir/internal/kubernetes"
+	"weir/cmd/weir/internal/logfile"
 	"weir/pkg/config"
 	"weir/pkg/operator"
 	"weir/pkg/record"
 )
 
-// filter is one plugin of the chain, as -F or a configuration asks for it.
+// filter is one link of the chain, as -F or a configuration asks for it: a plugin of Weir's, or the kubernetes filter.
 type filter struct {
 	definition operator.Definition
+	kubernetes *kubernetes.Filter
 	alias      string
 	properties []config.Property
 	// place is the file and line of a filter that comes from a configuration.
@@ -29,7 +32,7 @@ func (f *filter) set(key, value string) (err error) {
 	case "match":
 		f.match = value
 	case "match_regex":
-		f.matchRegex, err = regexp2.Compile(value)
+		f.matchRegex, err = logfile.CompileRegex(value)
 	case "alias":
 		f.alias = value
 	default:
@@ -47,6 +50,8 @@ func (f *filter) takes(tag string) bool {
 	found, _ := f.matchRegex.FindStringMatch(tag)
 	return found != nil && found.RuneIndex == 0 && found.RuneLength > 0 || record.TagMatches(f.match, tag)
 }
+
+func (f *filter) isWeir() bool { return f.kubernetes == nil }
 
 func (f *filter) describeMatch() string {
 	if f.matchRegex != nil {

@@ -36,6 +36,11 @@ const criLines = `2026-01-15T09:00:00.5Z stdout P hel
 2026-01-15T09:00:04Z stdout P cut
 `
 
+const dockerLines = `{"log":"hel","stream":"stdout","time":"2026-01-15T09:00:00.5Z"}
+{"log":"\u003cb\u003e\n","stream":"stderr","attrs":{"a":"b"},"time":"2026-01-15T09:00:01Z"}
+{"log":"lo\n","stream":"stdout","time":"2026-01-15T09:00:02Z"}
+`
+
 func TestEachLayoutGivesItsRecords(t *testing.T) {
 	const two = `{"b":"é","a":[1.5,9007199254740993]}` + "\n{}\n"
 	for name, c := range map[string]struct{ format, input, want string }{
@@ -47,6 +52,9 @@ func TestEachLayoutGivesItsRecords(t *testing.T) {
 		"a wrapped object": {"jsonl", "{ \"b\": \"é\"\n, \"a\": [1.5, 9007199254740993] }\n{}\n", two},
 		"an empty array":   {"jsonl", "[]\n", ""},
 		"text":             {"TEXT", " a \"b\"\n{}\n", `{"log":" a \"b\""}` + "\n" + `{"log":"{}"}` + "\n"},
+		"Docker's log": {"docker", dockerLines, `{"log":"<b>\n","stream":"stderr","attrs":{"a":"b"},"time":"2026-01-15T09:00:01Z"}
+{"log":"hello\n","stream":"stdout","time":"2026-01-15T09:00:00.5Z"}
+`},
 		"a container's log": {"cri", criLines, `{"time":"2026-01-15T09:00:01Z","stream":"stderr","_p":"F","log":" two  spaces"}
 {"time":"2026-01-15T09:00:00.5Z","stream":"stdout","_p":"P","log":"hello"}
 {"time":"2026-01-15T09:00:03Z","stream":"stdout","_p":"F","log":""}
@@ -111,6 +119,7 @@ func TestAFileOfAnotherFormatGetsOneMessage(t *testing.T) {
 		{"jsonl", strings.Repeat("{'a': 1}\n", 50), "--format text"},
 		{"jsonl", gzipped(numberedLines(5000)), "ends in .gz"},
 		{"jsonl", "PK\x03\x04\n\x00\n", "is not text"},
+		{"cri", strings.Repeat(dockerLines, 10), "--format docker"},
 		{"cri", numberedLines(50), "--format jsonl"},
 		{"cri", "a\nb\n", "--format text"},
 	} {
@@ -176,10 +185,31 @@ func TestAFileHappensAtOnce(t *testing.T) {
 }
 
 func TestLinesThatEndInCRAloneAreNamed(t *testing.T) {
-	for format, clean := range map[string]string{"text": "a\nb\n", "cri": criLines} {
+	for format, clean := range map[string]string{"text": "a\nb\n", "cri": criLines, "docker": dockerLines, "jsonl": numberedLines(3)} {
 		got := weir(strings.ReplaceAll(clean, "\n", "\r"), append(passAll, "--format", format)...)
 		if got.stdout != "" || !strings.Contains(got.stderr, "end in CR alone") {
 			t.Errorf("%s: got %+v", format, got)
 		}
 	}
+}
+
+func TestALineWithNaNIsTextAsInFluentBit(t *testing.T) {
+	weir(`{"level":"error","a":[NaN,-Infinity]}`+"\n"+`{"level":"info","a":Infinity}`+"\n"+`{"level":"error","a":"NaN"}`+"\n",
+		"run", "-F", "sampling", "-p", "interval=9", "-p", `keep=severity() == "error"`).
+		want(t, exitOK, `{"log":"{\"level\":\"error\",\"a\":[NaN,-Infinity]}"}`+"\n"+`{"level":"error","a":"NaN"}`+"\n", "no JSON to Fluent Bit")
+}
+
+func TestAFolderGivesEachOfItsLogsOnce(t *testing.T) {
+	pod := "log/pods/shop_web_" + strings.Repeat("0", 32) + "/app/"
+	inFolderWith(t, map[string]string{
+		pod + "0.log": "new\n", pod + "0.log.20260115-090000.gz": gzipped("old\n"), "log/syslog": "other\n", "log/containers/.hidden": "x\n",
+		"plain/syslog": "a\n", "plain/syslog.2.gz": gzipped("b\n"), "plain/wtmp": "\x07\x00\x00\n", "plain/weir.yaml": "x\n", "empty/a.csv": "x\n",
+	})
+	if err := os.Symlink("../../"+pod+"0.log", "log/containers/web_shop_app-"+containerID+".log"); err != nil {
+		t.Fatal(err)
+	}
+	asText := append(passAll, "--format", "text")
+	weir("", append(asText, "log")...).want(t, exitOK, `{"log":"new"}`+"\n"+`{"log":"old"}`+"\n", `left out 1 of 3 files, such as "log/syslog"`)
+	weir("", append(asText, "plain")...).want(t, exitOK, `{"log":"a"}`+"\n"+`{"log":"b"}`+"\n", "left out 2 of 4 files")
+	weir("", append(asText, "empty")...).want(t, exitInput, "", "has no log files")
 }

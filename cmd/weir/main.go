@@ -62,7 +62,8 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:  "weir",
 		Long: overview(),
-		Example: `  weir run -F sampling -p interval=10 app.jsonl
+		Example: `  weir analyze /var/log/containers
+  weir run -F sampling -p interval=10 app.jsonl
   weir help sampling`,
 		Version:       runner.Version,
 		SilenceErrors: true,
@@ -71,7 +72,9 @@ func rootCommand() *cobra.Command {
 	root.SetVersionTemplate("weir {{.Version}}\n")
 	root.Flags().BoolP("version", "V", false, "print the version")
 	root.AddCommand(
+		analyzeCommand(),
 		runCommand(),
+		testCommand(),
 		reportCommand(),
 		stateCommand(),
 		versionCommand(),

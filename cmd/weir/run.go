@@ -3,12 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"strings"
+	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -19,18 +20,18 @@ import (
 
 const (
 	defaultTag = "log"
-	// runTick is how often time passes for the plugins.
+	// runTick is how often the real time passes for the plugins.
 	runTick = 50 * time.Millisecond
 )
 
 func runCommand() *cobra.Command {
 	flags := new(runFlags)
 	cmd := &cobra.Command{
-		Use:   "run {-c CONFIG | -F PLUGIN [-p OPTION=VALUE]...}... [FILE]...",
+		Use:   "run {-c CONFIG | -F PLUGIN [-p OPTION=VALUE]...}... [FILE|FOLDER]...",
 		Short: "Try plugins or a configuration on a log file",
 		Long: `Read the files, or stdin, run the plugins on them, and print one record a line.
-A file whose name ends in .gz is unpacked. With -c, the configuration's
-store_file, journal and stats_dir are never touched.
+Files whose records have times are merged, and replayed as live traffic.
+With -c, the configuration's store_file, journal and stats_dir are never touched.
 
 The exit status is 1 if a line or a file could not be read, and 2 for wrong usage.`,
 		Example: `  weir run -F sampling -p interval=10 -F count_window -p size=5 app.jsonl
@@ -47,21 +48,32 @@ The exit status is 1 if a line or a file could not be read, and 2 for wrong usag
 }
 
 func run(flags *runFlags, stdin io.Reader, stdout io.Writer, messages *console) error {
-	err := flags.addConfiguration(messages)
+	source, err := flags.addConfiguration(messages)
 	if err != nil {
 		return usageError{err}
 	}
-	plugins, err := startChain(flags, messages.clearOf(stdout), messages)
+	plugins, err := newChain(flags, messages.clearOf(stdout), messages)
 	if err != nil {
 		return usageError{err}
+	}
+	defer plugins.close()
+	if field := cmp.Or(flags.time, plugins.timeField); field.Name != "" {
+		if source.layout.Time, err = field.Reader(); err != nil {
+			return usageError{err}
+		}
+	}
+	if !source.layout.HasTime() { // otherwise the first record says when the run starts
+		if err := plugins.start(); err != nil {
+			return err
+		}
 	}
 
-	// Ctrl-C is a stop like any other, so what is held comes out.
-	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	input := logfile.Read(interrupted, flags.files, flags.layout, stdin, messages)
-	err = pump(interrupted, input, plugins, cmp.Or(flags.tag, defaultTag))
-	stop()
+	input := &logfile.Input{Stdin: stdin, Console: messages}
+	err = pump(input, source.files(input, flags.files), plugins)
 	messages.endProgress()
+	if errors.As(err, new(usageError)) {
+		return err
+	}
 	err = cmp.Or(err, plugins.stop())
 	plugins.close()
 	if flags.summary {
@@ -73,52 +85,67 @@ func run(flags *runFlags, stdin io.Reader, stdout io.Writer, messages *console) 
 	return err
 }
 
-// addConfiguration puts the filters of -c before those of -F.
-func (f *runFlags) addConfiguration(messages *console) error {
+// addConfiguration puts the filters of -c before those of -F, and returns what the files stand for.
+func (f *runFlags) addConfiguration(messages *console) (*source, error) {
 	if f.configFile == "" {
-		return nil
+		return &source{tag: cmp.Or(f.tag, defaultTag), layout: logfile.Layout{Format: f.format}}, nil
 	}
-	found, err := readTrial(f.configFile, f.tag, f.layout.Format)
+	found, err := readTrial(f.configFile, f.tag, f.format, messages)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, note := range found.notes {
 		messages.Printf("%s", note)
 	}
-	if f.time.field == "" || f.time == (eventTime{field: found.time.field}) {
-		f.time = found.time
+	if parser := found.layout.Parser; parser != nil && parser.Time.Format != "" && f.time == (logfile.TimeField{Name: parser.Time.Name}) {
+		f.time = logfile.TimeField{} // the parser makes it the timestamp
 	}
-	f.tag, f.layout, f.filters = found.tag, found.layout, append(found.filters, f.filters...)
-	if len(f.filters) == 0 {
-		return fmt.Errorf("%s has no Weir filter or processor to run", f.configFile)
+	if f.filters = append(found.filters, f.filters...); !slices.ContainsFunc(f.filters, (*filter).isWeir) {
+		return nil, fmt.Errorf("%s has no Weir filter or processor to run", f.configFile)
 	}
-	return nil
+	return &found.source, nil
 }
 
-// pump feeds the plugins until the input ends, and ticks them meanwhile.
-func pump(interrupted context.Context, input *logfile.Reader, plugins *chain, tag string) (err error) {
+// pump feeds the plugins until the input ends. It reads on a goroutine, so that time passes while a pipe is silent.
+func pump(input *logfile.Input, files []*logfile.File, plugins *chain) error {
+	// Ctrl-C is a stop like any other, so what is held comes out.
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	var (
+		mu         sync.Mutex
+		err        error
+		idle, over bool
+	)
+	step := func(work func() error) (more bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		if !over {
+			err = work()
+			over = over || err != nil
+		}
+		return !over
+	}
+	go func() {
+		defer stop()
+		for piece := range input.Merge(files) {
+			if !step(func() error { idle = false; return plugins.take(piece) }) {
+				return
+			}
+		}
+	}()
 	ticker := time.NewTicker(runTick)
 	defer ticker.Stop()
-	for idle := true; err == nil; {
+	for more := true; more; {
 		select {
 		case <-interrupted.Done():
-			return nil
+			more = step(func() error { over = true; return nil })
 		case <-ticker.C:
-			err = plugins.tick(idle && input.MayWait())
-			idle = true
-		case piece, more := <-input.Pieces:
-			if !more {
-				return nil
-			}
-			idle = false
-			err = plugins.take(fileTag(tag, piece.File), piece.Chunk, piece.EndsFile)
+			more = step(func() error {
+				waited := idle && input.MayWait()
+				idle = true
+				return plugins.passRealTime(waited)
+			})
 		}
 	}
 	return err
-}
-
-// fileTag puts the file's path in place of a *, with dots for its slashes, as the tail input does.
-func fileTag(tag, file string) []byte {
-	path := strings.ReplaceAll(strings.TrimLeft(filepath.Clean(file), "./"), "/", ".")
-	return []byte(strings.Replace(tag, "*", path, 1))
 }

@@ -46,7 +46,7 @@ func fileOf(t *testing.T, content string) string {
 var passAll = []string{"run", "-F", "sampling", "-p", "interval=1"}
 
 func TestRunChainsPluginsInOrder(t *testing.T) {
-	weir(numberedLines(5), "run", "-F", "sampling", "-p", "interval=2", "--filter=Count-Window", "--prop", "size=2").
+	weir(numberedLines(5), "run", "-F", "sampling", "-p", "interval=2", "-p", "pick=last", "--filter=Count-Window", "--prop", "size=2").
 		want(t, exitOK, `{"n":2}`+"\n"+`{"n":4}`+"\n"+`{"size":2,"window":[{"n":2},{"n":4}]}`+"\n")
 }
 
@@ -70,15 +70,15 @@ func TestJSONThatIsNoObjectGoesOnWithAWarning(t *testing.T) {
 
 func TestWrongUsage(t *testing.T) {
 	for message, args := range map[string][]string{
-		"name at least one plugin":                         {"run"},
-		"they are count_window, numeric_counter, sampling": {"run", "-F", "grep"},
-		"put it after the -F":                              {"run", "-p", "a=b"},
-		"write OPTION=VALUE":                               {"run", "-F", "sampling", "-p", "interval"},
-		`sampling_1: option interval "0": must be a whole`: append(passAll, "-F", "sampling", "-p", "interval=0"),
-		"sampling_0 uses it too":                           append(passAll, "-p", "store_file=s", "-F", "sampling", "-p", "interval=1", "-p", "store_file=s"),
-		`unknown command "frobnicate"`:                     {"frobnicate"},
-		`"lua" is not a plugin`:                            {"help", "lua"},
-		"Available Commands":                               {},
+		"name at least one plugin":                          {"run"},
+		"they are count_window, numeric_counter, sampling":  {"run", "-F", "grep"},
+		"put it after the -F":                               {"run", "-p", "a=b"},
+		"write OPTION=VALUE":                                {"run", "-F", "sampling", "-p", "interval"},
+		`sampling_1: option interval "0": must be a number`: append(passAll, "-F", "sampling", "-p", "interval=0"),
+		"sampling_0 uses it too":                            append(passAll, "-p", "store_file=s", "-F", "sampling", "-p", "interval=1", "-p", "store_file=s"),
+		`unknown command "frobnicate"`:                      {"frobnicate"},
+		`"lua" is not a plugin`:                             {"help", "lua"},
+		"Available Commands":                                {},
 	} {
 		weir("", args...).want(t, exitUsage, "", message)
 	}
@@ -97,18 +97,19 @@ func TestStateAndStatisticsLastFromRunToRun(t *testing.T) {
 func TestAReplayLetsNoKeyCloseAnother(t *testing.T) {
 	weir(`{"k":"a","t":100}`+"\n"+`{"k":"b","t":1000}`+"\n"+`{"k":"a","t":101}`+"\n",
 		"run", "-F", "transaction", "-p", "group_by=k", "-p", "time_field=t", "-p", "timeout=5s", "-p", "combined_output=on").
-		want(t, exitOK, `{"complete":true,"duration":1000,"k":"a","t":[100,101]}`+"\n"+`{"complete":true,"duration":0,"k":"b","t":1000}`+"\n")
+		want(t, exitOK, `{"complete":false,"reason":"shutdown","duration":1000,"k":"a","t":[100,101]}`+"\n"+
+			`{"complete":false,"reason":"shutdown","duration":0,"k":"b","t":1000}`+"\n")
 }
 
 func TestProgressIsErasedByAMessageAndShownOnlyOnATerminal(t *testing.T) {
 	var screen strings.Builder
 	messages := newConsole(&screen)
 	messages.shown = time.Time{}
-	messages.Progress("a.jsonl", 1, 4<<20)
+	messages.Progress("reading", 1, 4<<20)
 	messages.showsProgress = true
-	messages.Progress("a.jsonl", 1<<20, 4<<20)
+	messages.Progress("reading", 1<<20, 4<<20)
 	messages.Printf("hello")
-	if want := eraseLine + `"a.jsonl": 25% of 4 MB` + eraseLine + "weir: hello\n"; screen.String() != want {
+	if want := eraseLine + "reading: 25% of 4 MB" + eraseLine + "weir: hello\n"; screen.String() != want {
 		t.Errorf("got %q", screen.String())
 	}
 }

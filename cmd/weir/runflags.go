@@ -17,8 +17,8 @@ type runFlags struct {
 	configFile            string
 	filters               []*filter
 	tag                   string
-	layout                logfile.Layout
-	time                  eventTime
+	format                logfile.Format
+	time                  logfile.TimeField
 	withTags, resultsOnly bool
 	summary               bool
 	files                 []string
@@ -34,9 +34,9 @@ func (f *runFlags) bind(cmd *cobra.Command) {
 	set.FuncP("match", "m", "the `PATTERN` of tags that the last plugin takes (default *)",
 		func(pattern string) error { return f.addProperty("match=" + pattern) })
 	set.FuncP("tag", "t", "the `TAG` of the input (default log, or the configuration's)", f.setTag)
-	set.Func("format", "the input's `FORMAT`: jsonl (the default), text or cri", f.setFormat)
-	set.StringVar(&f.time.field, "time-field", "", "the `FIELD` with the event time, for plugins without a time_field")
-	set.StringVar(&f.time.format, "time-format", "", "the strptime `FORMAT` of --time-field (default RFC 3339 or epoch)")
+	set.Func("format", "the input's `FORMAT`: jsonl (the default), text, cri or docker", formatFlag(&f.format))
+	set.StringVar(&f.time.Name, "time-field", "", "the `FIELD` that says when a record was written")
+	set.StringVar(&f.time.Format, "time-format", "", "the strptime `FORMAT` of --time-field (default RFC 3339 or epoch)")
 	set.BoolVarP(&f.withTags, "with-tags", "T", false, `print {"tag":…,"time":…,"record":…}`)
 	set.BoolVar(&f.resultsOnly, "results-only", false, "leave out the input records that only pass through")
 	set.BoolVar(&f.summary, "summary", false, "end with a table for each plugin (default on a terminal)")
@@ -63,7 +63,7 @@ func (f *runFlags) takeArguments(cmd *cobra.Command, files []string) error {
 	if len(f.filters) == 0 && f.configFile == "" {
 		return errors.New("name at least one plugin with -F, or a configuration with -c")
 	}
-	if f.time.format != "" && f.time.field == "" {
+	if f.time.Format != "" && f.time.Name == "" {
 		return errors.New("--time-format needs --time-field")
 	}
 	if !cmd.Flags().Changed("summary") {
@@ -91,13 +91,15 @@ func (f *runFlags) setTag(tag string) error {
 	return config.Tag(&f.tag).Set([]string{tag})
 }
 
-func (f *runFlags) setFormat(name string) error {
-	name = strings.ToLower(name)
-	if !slices.Contains(logfile.Formats, name) {
-		return fmt.Errorf("the formats are %s", strings.Join(logfile.Formats, ", "))
+func formatFlag(format *logfile.Format) func(string) error {
+	return func(name string) error {
+		name = strings.ToLower(name)
+		if !slices.Contains(logfile.Formats, name) {
+			return fmt.Errorf("the formats are %s", strings.Join(logfile.Formats, ", "))
+		}
+		*format = logfile.Format(name)
+		return nil
 	}
-	f.layout.Format = logfile.Format(name)
-	return nil
 }
 
 func (f *runFlags) addFilter(name string) error {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"weir/pkg/delivery"
 	"weir/pkg/jsonl"
 	"weir/pkg/operators"
 	"weir/pkg/runner"
@@ -183,11 +184,11 @@ func printState(snapshot *store.Snapshot, encoder jsonl.Encoder, stdout io.Write
 	defer instance.Close()
 	out := bufio.NewWriter(stdout)
 	var lines []byte
-	err = instance.Stop(func(batch *runner.Batch) error {
+	_, err = instance.Stop(runner.Sink(func(batch *delivery.Batch) error {
 		lines = encoder.AppendChunk(lines[:0], batch.Tag, batch.Chunk())
 		_, err := out.Write(lines)
 		return err
-	})
+	}))
 	if metric := instance.Metric(); metric != nil && err == nil {
 		_, err = out.Write(metric.AppendPrometheus(nil))
 	}

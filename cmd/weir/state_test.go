@@ -29,7 +29,7 @@ func TestStateShowsWhatAFileHoldsButNoContents(t *testing.T) {
 	got := weir("", "state", withOpenTransactions(t))
 	for _, line := range []string{
 		"Plugin +transaction", "Instance +visits", "(Options)? +group_by k", ` +description "two\\nlines"`, "Groups +2", "Held records +3",
-		"Undelivered results +0", `Age of groups +7(\.\d+)?s to 10(\.\d+)?s`, `File +\d+ bytes, format version 2, state version \d`,
+		"Undelivered results +0", `Age of groups +7(\.\d+)?s to 10(\.\d+)?s`, `File +\d+ bytes, format version 3, state version \d`,
 	} {
 		if !regexp.MustCompile("(?m)^" + line + "$").MatchString(got.stdout) {
 			t.Errorf("no line is %q in %+v", line, got)

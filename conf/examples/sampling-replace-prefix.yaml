@@ -21,6 +21,7 @@ pipeline:
     - name: sampling
       match: input.*
       interval: 100
+      pick: last
       sample_unit: all
       remove_prefix: input
       add_prefix: output

@@ -2,7 +2,7 @@
 
 image:
   repository: registry.example.com/weir # built from docker/Dockerfile
-  tag: "0.2.0"
+  tag: "0.3.0"
 
 # Longer than Grace below, or the kubelet kills Fluent Bit while it still delivers.
 terminationGracePeriodSeconds: 45
@@ -11,7 +11,7 @@ resources:
   requests:
     memory: 256Mi
 
-# On the node, so that the next pod resumes what this one saved.
+# On the node, so that the next pod resumes after a crash or an outage.
 extraVolumes:
   - name: weir
     hostPath:
@@ -49,10 +49,26 @@ config:
         multiline.parser  docker, cri
         Read_From_Head    On
         Skip_Long_Lines   On
+        # A stack trace is cut where a read ends, so reads are large.
+        Buffer_Chunk_Size 128K
+        Buffer_Max_Size   128K
+        # Reads each file four times a second, and not at each line, which takes far less CPU.
+        Inotify_Watcher   false
+        # The default of a minute would miss pods that live for less.
+        Refresh_Interval  5
         DB                /var/lib/weir/tail.db
         storage.type      filesystem
 
   filters: |
+    # A stack trace must be one record, or it would lose the frames that other traces have too.
+    [FILTER]
+        Name                   multiline
+        Match                  kube.*
+        multiline.key_content  log
+        multiline.parser       python, go, java
+        # Its buffer would double the CPU, and lose lines in a crash.
+        buffer                 off
+
     [FILTER]
         Name                 kubernetes
         Match                kube.*
@@ -61,30 +77,17 @@ config:
         K8S-Logging.Parser   On
         K8S-Logging.Exclude  On
 
+    # Each node sends about 10 MB a minute at most, which its namespaces share fairly.
     [FILTER]
-        Name        numeric_counter
-        Match       kube.*
-        condition   ms != nil
-        count_key   ms
-        pattern1    fast 0 100
-        pattern2    slow 100
-        aggregate   all
-        group_by    $kubernetes['namespace_name']
-        clock       event
-        tag         latency
-        store_file  /var/lib/weir/state/latency
-
-    [FILTER]
-        Name           transaction
-        Match          kube.*
-        group_by       request_id
-        start          event ^start$
-        end            event ^end$
-        common_fields  request_id status
-        store_file     /var/lib/weir/state/requests
+        Name            sampling
+        Match           kube.*
+        budget_per_min  10M
+        share_by        kubernetes.namespace_name
+        rate_key        sample_rate
 
   outputs: |
     [OUTPUT]
-        Name    stdout
-        Match   *
-        Format  json_lines
+        Name         stdout
+        Match        *
+        Format       json_lines
+        Retry_Limit  no_limits

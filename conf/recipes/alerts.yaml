@@ -20,7 +20,7 @@ pipeline:
   filters:
     - name: count_window
       match: nginx
-      condition: route == "/login" && status == 401
+      when: route == "/login" && status == 401
       key_fields: client
       size: 5
       within: 1m
@@ -30,7 +30,7 @@ pipeline:
 
     - name: count_window
       match: nginx
-      condition: status == 404
+      when: status == 404
       key_fields: client
       size: 5
       within: 1m

@@ -13,21 +13,23 @@ pipeline:
     - name: tail
       path: ${CONTAINERS}/*.log
       multiline.parser: docker, cri
-      tag: kube.<namespace>.<pod>
-      tag_regex: (?<pod>[^/_]+)_(?<namespace>[^/_]+)_[^/]+\.log$
+      tag: kube.<namespace>.<pod>.<container>
+      tag_regex: (?<pod>[^/_]+)_(?<namespace>[^/_]+)_(?<container>[^/]+)-[0-9a-f]+\.log$
       read_from_head: on
+      inotify_watcher: false # far less CPU on a live node
       buffer_max_size: 1M
 
   filters:
+    # A stack trace must be one record, or it would lose the frames that other traces have too.
+    - name: multiline
+      match: kube.*
+      multiline.key_content: log
+      multiline.parser: python, go, java
+      emitter_mem_buf_limit: 0 # Fluent Bit drops the lines of a burst that pass a limit here
+
     - name: sampling
       match: kube.*
-      field1: kind pattern(log)
-      sample_unit:
-        - tag
-        - kind
-      interval: 1
-      max_rate_per_min: 1
-      rate_key: repeats
+      deduplicate: 1m
 
   outputs:
     - name: stdout

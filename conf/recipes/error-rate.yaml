@@ -16,12 +16,13 @@ pipeline:
       tag: kube.<namespace>.<container>
       tag_regex: _(?<namespace>[^/_]+)_(?<container>[^/_]+)-[0-9a-f]+\.log$
       read_from_head: on
+      inotify_watcher: false # far less CPU on a live node
       buffer_max_size: 1M
 
   filters:
     - name: numeric_counter
       match: kube.*
-      condition: log.status != nil
+      when: log.status != nil
       field1: namespace $TAG[1]
       field2: service $TAG[2]
       group_by: namespace service

@@ -17,16 +17,17 @@ pipeline:
       tag: kube.<file>
       tag_regex: (?<file>[^/]+)$
       read_from_head: on
+      inotify_watcher: false # far less CPU on a live node
       buffer_max_size: 1M
 
   filters:
     # log is still text here. Lines that are not JSON, or have no request id, all pass.
     - name: sampling
       match: kube.*
-      condition: log.request_id != nil
+      when: log.request_id != nil
       interval: 20
       hash_key: log.request_id
-      keep: log.level == "error" || log.status >= 500
+      keep: severity() >= "error" || log.status >= 500
       hold: 5s
       rate_key: sample_rate
 

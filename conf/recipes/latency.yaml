@@ -19,7 +19,7 @@ pipeline:
   filters:
     - name: numeric_counter
       match: nginx
-      condition: status != 404
+      when: status != 404
       count_key: request_time
       group_by: route
       max_keys: 1000

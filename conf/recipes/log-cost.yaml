@@ -16,6 +16,7 @@ pipeline:
       tag: kube.<namespace>.<pod>
       tag_regex: (?<pod>[^/_]+)_(?<namespace>[^/_]+)_[^/]+\.log$
       read_from_head: on
+      inotify_watcher: false # far less CPU on a live node
       buffer_max_size: 1M
 
   filters:

@@ -20,7 +20,7 @@ pipeline:
     - name: numeric_counter
       match: nginx
       # Scanners ask for endless paths that do not exist, and each would be a series.
-      condition: status != 404
+      when: status != 404
       metric_name: http_requests
       metric_description: Requests that nginx has answered.
       count_key: status
@@ -34,7 +34,7 @@ pipeline:
 
     - name: numeric_counter
       match: nginx
-      condition: status != 404
+      when: status != 404
       metric_name: http_request_duration_seconds
       metric_description: How long nginx took to answer.
       count_key: request_time

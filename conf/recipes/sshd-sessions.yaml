@@ -27,7 +27,7 @@ pipeline:
     # If nothing follows one, this filter sends a record that ends the connection below.
     - name: transaction
       match: auth
-      condition: program startsWith "sshd"
+      when: program startsWith "sshd"
       group_by: host pid
       end_when: >-
         !(message matches `^(error:\s)?(Received disconnect from \S+ port|kex_exchange_identification|Protocol major versions differ:|Bad remote protocol)`)
@@ -40,7 +40,7 @@ pipeline:
     - name: transaction
       match: auth*
       # The listener's own lines, and PAM's summary after the end, belong to no connection.
-      condition: >-
+      when: >-
         program startsWith "sshd" &&
         !(message matches `^(error:\s)?(Server listening|Received (signal|SIGHUP)|drop connection|srclimit_penalise|(beginning|exited|in) MaxStartups|PAM (\d+ more|service))`)
       # From OpenSSH 9.8, the listener reports a timeout, and names the connection's process.

@@ -43,7 +43,7 @@ pipeline:
       match: logs.*
       interval: 20
       hash_key: request_id
-      keep: level == "error" || status >= 500
+      keep: severity() >= "error" || status >= 500
       hold: 5s
       rate_key: sample_rate
 

@@ -27,7 +27,7 @@ func ParseName(text string) (string, error) {
 
 // Field returns a Value for a field that the instance reads. The runner warns if no record has it.
 func Field(target **record.Field, fields *record.Fields) Value {
-	value := Value{Type: "field", KeepsQuotes: true}
+	value := Value{Type: "field", Quoted: true}
 	value.Set = func(items []string) (err error) {
 		source := Unquote(items[0])
 		*target, err = ParseField(source, fields)
@@ -53,9 +53,7 @@ func WrittenField(target **record.Field, fields *record.Fields) Value {
 		if err != nil {
 			return nil, err
 		}
-		field := fields.Add(text, record.Path{record.KeyStep(name)})
-		field.Use = record.Optional
-		return field, nil
+		return fields.AddOptional(text, record.Path{record.KeyStep(name)}), nil
 	}).typed("field name")
 }
 
@@ -84,7 +82,7 @@ func ParseField(source string, fields *record.Fields) (*record.Field, error) {
 
 // FieldList returns a Value for a list of fields that the instance reads.
 func FieldList(target *[]*record.Field, fields *record.Fields) Value {
-	return Value{Type: "list of fields", Repeats: true, KeepsQuotes: true, Set: func(items []string) (doubt error) {
+	return Value{Type: "list of fields", Repeats: true, Quoted: true, Set: func(items []string) (caveat error) {
 		words := fieldWords(items)
 		if len(words) == 0 {
 			return errEmptyList
@@ -95,11 +93,11 @@ func FieldList(target *[]*record.Field, fields *record.Fields) Value {
 				return fmt.Errorf("%q is %w", word, err)
 			}
 			*target = append(*target, field)
-			if err != nil && !errors.Is(doubt, errComputed) {
-				doubt = err
+			if err != nil && !errors.Is(caveat, errComputed) {
+				caveat = err
 			}
 		}
-		return doubt
+		return caveat
 	}}
 }
 
@@ -136,7 +134,7 @@ func (g *Given) DistinctNames(option string, fields []*record.Field, taken ...st
 			field.NameInFull()
 		}
 		if slices.Contains(taken, field.Name()) {
-			return g.Errorf(option, "the result would have two fields called %q; remove one, or give it another name "+
+			return g.Unclearf(option, "the result would have two fields called %q; remove one, or give it another name "+
 				"with a computed field, such as field1 other_name %s", field.Name(), field.Source)
 		}
 		taken = append(slices.Clip(taken), field.Name())

@@ -5,6 +5,7 @@ package config
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,6 +13,16 @@ import (
 // Property is one key and value of a configuration, as the user wrote it.
 // A YAML list is one Property for each item.
 type Property struct{ Key, Value string }
+
+// ActiveKey is Fluent Bit's own option that it leaves among a filter's properties.
+const ActiveKey = "active"
+
+// IsInactive reads that option exactly as Fluent Bit does, which decides whether the filter is called.
+func IsInactive(properties []Property) bool {
+	return slices.ContainsFunc(properties, func(p Property) bool {
+		return strings.EqualFold(p.Key, ActiveKey) && (strings.EqualFold(p.Value, "false") || p.Value == "0")
+	})
+}
 
 // Option describes one option, or one numbered family such as pattern1, pattern2, ….
 type Option struct {
@@ -22,6 +33,8 @@ type Option struct {
 	Help    string
 	Value   Value
 
+	// OtherName means the same as Name, also in saved state. Only one of the two may be given.
+	OtherName string
 	// Aliases are what people call the option by mistake. They are refused, with its right name.
 	Aliases []string
 
@@ -46,8 +59,8 @@ type Value struct {
 	Repeats bool
 	// Verbatim values keep a trailing " # comment", which may be part of them.
 	Verbatim bool
-	// KeepsQuotes values are given the quotes around a whole item, which others are not.
-	KeepsQuotes bool
+	// Quoted values are given the quotes around a whole item, which others are not.
+	Quoted bool
 	// Type is what the docs call such a value.
 	Type string
 }
@@ -66,8 +79,10 @@ func (o *Option) Names() []string {
 	for n := 1; o.Numbered && n <= maxNumbered; n++ {
 		names = append(names, o.Name+strconv.Itoa(n))
 	}
-	if o.LastName != "" {
-		names = append(names, o.LastName)
+	for _, name := range []string{o.LastName, o.OtherName} {
+		if name != "" {
+			names = append(names, name)
+		}
 	}
 	return names
 }

@@ -83,8 +83,10 @@ func DropComment(value string) string {
 func find(options []Option, name string) (*Option, string) {
 	for i := range options {
 		option := &options[i]
-		if option.LastName != "" && name == Canonical(option.LastName) {
-			return option, option.LastName
+		for _, other := range []string{option.LastName, option.OtherName} {
+			if other != "" && name == Canonical(other) {
+				return option, other
+			}
 		}
 		suffix, ok := strings.CutPrefix(name, option.Name)
 		if ok && suffix == "" && (!option.Numbered || option.BareName) {
@@ -116,13 +118,16 @@ func (g *Given) apply(option *Option) error {
 		case len(items) > 1 && !option.Value.Repeats:
 			return g.Errorf(name, "is given %d times; keep one", len(items))
 		}
-		if !option.Value.KeepsQuotes {
+		if !option.Value.Quoted {
 			items = unquoted(items)
 		}
 		if err := g.judge(name, option.Value.Set(items)); err != nil {
 			return err
 		}
 		g.order = append(g.order, name)
+		if name == option.OtherName {
+			name = option.Name
+		}
 		if value := shapeOf(option, items); option.AffectsState && value != option.Default {
 			g.shape = append(g.shape, name+"="+value)
 		}
@@ -143,7 +148,7 @@ func unquoted(items []string) []string {
 
 // shapeOf spells a value so that the same list of fields is the same text, however it was written.
 func shapeOf(option *Option, items []string) string {
-	if option.Value.KeepsQuotes {
+	if option.Value.Quoted {
 		return strings.Join(fieldWords(items), "\n")
 	}
 	return strings.Join(items, " ")
@@ -166,6 +171,12 @@ func (g *Given) namesOf(option *Option) (names []string, err error) {
 	if g.Has(option.LastName) {
 		names = append(names, option.LastName)
 	}
+	if g.Has(option.OtherName) {
+		if len(names) > 0 {
+			return nil, g.Errorf(option.OtherName, "is another name of %s, which is given too; keep only %[1]s", option.Name)
+		}
+		names = append(names, option.OtherName)
+	}
 	return names, nil
 }
 
@@ -180,11 +191,16 @@ func (g *Given) Errorf(name, format string, args ...any) error {
 	return &Error{name, g.Value(name), fmt.Sprintf(format, args...)}
 }
 
+// Warnf adds a warning about the option that quotes its value.
+func (g *Given) Warnf(name, format string, args ...any) {
+	g.Warnings = append(g.Warnings, g.Errorf(name, format, args...).Error())
+}
+
 // Unused warns that each of the named options, if given, has no effect.
 func (g *Given) Unused(why string, names ...string) {
 	for _, name := range names {
 		if g.Has(name) {
-			g.Warnings = append(g.Warnings, g.Errorf(name, "has no effect %s", why).Error())
+			g.Warnf(name, "has no effect %s", why)
 		}
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"testing"
 )
 
-func TestTheDirectPathAllocatesNothing(t *testing.T) {
-	for _, source := range slices.Concat(slices.Collect(maps.Keys(direct)), slices.Collect(maps.Keys(asTyped))) {
-		holds, r := usual.with(t, source, body)
+func TestCommonExpressionsAllocateNothing(t *testing.T) {
+	for _, source := range slices.Concat(slices.Collect(maps.Keys(comparisons)), slices.Collect(maps.Keys(asTyped))) {
+		holds, r := compiled(t, source, body)
 		if allocations := testing.AllocsPerRun(5, func() { holds(r) }); allocations > 0 {
 			t.Errorf("%s: %v allocations", source, allocations)
 		}
@@ -20,7 +20,16 @@ func TestTheDirectPathAllocatesNothing(t *testing.T) {
 
 func TestListsAllocateNothing(t *testing.T) {
 	for source := range onLists {
-		holds, r := usual.with(t, source, combined)
+		holds, r := compiled(t, source, combined)
+		if allocations := testing.AllocsPerRun(5, func() { holds(r) }); allocations > 0 {
+			t.Errorf("%s: %v allocations", source, allocations)
+		}
+	}
+}
+
+func TestReadingLinesAllocatesNothing(t *testing.T) {
+	for source := range onLines {
+		holds, r := compiled(t, source, errorLine)
 		if allocations := testing.AllocsPerRun(5, func() { holds(r) }); allocations > 0 {
 			t.Errorf("%s: %v allocations", source, allocations)
 		}

@@ -9,19 +9,22 @@ import (
 	"weir/pkg/record/recordtest"
 )
 
-type compiler func(string, *record.Fields) (expression.Condition, error)
-
-func (c compiler) with(tb testing.TB, source, body string) (expression.Condition, *record.Record) {
+func compiled(tb testing.TB, source, body string) (expression.Condition, *record.Record) {
 	tb.Helper()
 	var fields record.Fields
-	holds, err := c(source, &fields)
+	holds, err := expression.Compile(source, &fields)
 	if err != nil {
 		tb.Fatalf("%s: %v", source, err)
 	}
 	return holds, recordtest.First(&fields, recordtest.Entries(body))
 }
 
-var usual, machine compiler = expression.Compile, expression.CompileForMachine
+func check(t *testing.T, source, body string, want bool) {
+	t.Helper()
+	if holds, r := compiled(t, source, body); holds(r) != want || r.Err != nil {
+		t.Errorf("%s is %v (invalid: %v), want %v", source, holds(r), r.Err, want)
+	}
+}
 
 const body = `{"status":"503","code":404,"ratio":1.5,"level":"error","dash":"-","ok":true,"off":false,"none":null,` +
 	`"id":9007199254740993,"duration":12,"count":3,"type":"web","date":"2024-05-01","x-request-id":"r1","prefix":"40",` +
@@ -31,8 +34,8 @@ const body = `{"status":"503","code":404,"ratio":1.5,"level":"error","dash":"-",
 	`"line":"{\"level\":\"ERROR\",\"http\":{\"status\":502}}","took":"1m30s","upstream":"5.5, 0.25 : -","ip":"::ffff:192.0.2.7",` +
 	`"msg":"user 42 Timed out after 3.5s","@timestamp":5,"In":1,"null":{"or":1},"recs":[{"log":"{\"a\":1}"},{"log.a":2}]}`
 
-// direct is the expressions that compile to closures.
-var direct = map[string]bool{
+// comparisons is the plainest expressions.
+var comparisons = map[string]bool{
 	`status >= 500 && kubernetes.namespace_name == "shop"`: true,
 
 	`status == 503`: true, `503.0 == status`: true, `status > 1000`: false, `status > "1000"`: false,
@@ -104,10 +107,12 @@ var negations = map[string]bool{
 
 	`status >= 400 and not level contains "x"`: true, `not code == 1 and off`: false, `not code == 404 or ok`: true,
 	`(not level) == "debug"`: false, `(!gone) == false`: false, `ok == not off`: true, `(not code == 1 ? 2 : 3) == 2`: true,
+	`if not code == 1 { ok } else { off }`: true, `[not code == 1, 2][0]`: true, `{a: !code == 404}.a`: false, `names[not off ? 1 : 0] == "b"`: true,
+	`let x = not code == 1; x`: true, `(not code == 1 | string()) == "true"`: true, "not code == 1 // why\n": true, `not m?.not == 1`: true,
 	`not ok ? ok : ok`: true, `all(names, not # == "c")`: true, `count(items, not .price > 5) == 2`: true,
 }
 
-// withCalls is the expressions with functions and arithmetic, some of which need expr's virtual machine.
+// withCalls is the expressions with functions and arithmetic.
 var withCalls = map[string]bool{
 	`status + 1 == 504`: true, `status / 100 > 5`: true, `-status < 0`: true, `code % 100 == 4`: true,
 	`level + "!" == "error!"`: true, `dash * 2 > 0`: false, `duration / count == 4`: true,
@@ -140,38 +145,31 @@ var withMissing = map[string]bool{
 }
 
 func TestExpressions(t *testing.T) {
-	check := func(c compiler, source string, want bool) {
-		t.Helper()
-		if holds, r := c.with(t, source, body); holds(r) != want || r.Err != nil {
-			t.Errorf("%s is %v (invalid: %v), want %v", source, holds(r), r.Err, want)
-		}
-	}
-	for _, cases := range []map[string]bool{direct, asTyped, negations, withCalls, withMissing} {
+	for _, cases := range []map[string]bool{comparisons, asTyped, negations, withCalls, withMissing} {
 		for source, want := range cases {
-			check(usual, source, want)
-			check(machine, source, want)
-			check(usual, "true ? ("+source+") : false", want)
+			check(t, source, body, want)
+			check(t, "true ? ("+source+") : false", body, want)
 		}
 	}
 }
 
 func TestQuotesAndCommentsAroundAnExpressionAreDropped(t *testing.T) {
 	for _, source := range []string{`code == 404 # not found`, `"code == 404"`, `"level == "error""`, `'level == "error"' # why`} {
-		if holds, r := usual.with(t, source, body); !holds(r) {
+		if holds, r := compiled(t, source, body); !holds(r) {
 			t.Errorf("%s is false", source)
 		}
 	}
 }
 
 func TestAFieldThatIsNoBooleanSaysSo(t *testing.T) {
-	if holds, r := usual.with(t, "level", body); holds(r) || r.Err == nil || !strings.Contains(r.Err.Message, "level != nil") {
+	if holds, r := compiled(t, "level", body); holds(r) || r.Err == nil || !strings.Contains(r.Err.Message, "level != nil") {
 		t.Errorf("level is %v, with the error %v", holds(r), r.Err)
 	}
 }
 
 func TestAWrongTypeIsFalseAndAnErrorWithoutContents(t *testing.T) {
 	for _, source := range []string{`int(secret) > 0`, `map / 100 > 0`, `map + "a" != nil`, `upper(map) != "A"`, `int(list) != 1`, `take(secret, 2) != "hu"`} {
-		holds, r := usual.with(t, source, `{"secret":"hunter2","map":{"a":1},"list":["hunter2"]}`)
+		holds, r := compiled(t, source, `{"secret":"hunter2","map":{"a":1},"list":["hunter2"]}`)
 		if holds(r) || r.Err == nil || r.Err.Code != "expression_failed" || strings.Contains(r.Err.Message, "hunter2") {
 			t.Errorf("%s is %v, with the invalid %v", source, holds(r), r.Err)
 		}
@@ -208,6 +206,7 @@ func TestWrongExpressionsAreExplained(t *testing.T) {
 		`status >`:                "unexpected token EOF",
 		`level matches "("`:       "RE2",
 		`ok ? a matches "(" : b`:  "missing closing )",
+		`lowr(a) == 1`:            "the nearest function is lower",
 		`nosuch(1)`:               "is not a known call",
 		`field(name) == 1`:        "is not a known call",
 		`field("$a[") == 1`:       "is not a known call",
@@ -222,10 +221,11 @@ func BenchmarkCondition(b *testing.B) {
 	for _, c := range []struct{ name, source string }{
 		{"direct", `status >= 500 && kubernetes.namespace_name == "shop"`},
 		{"calls", `size / duration > 1000 && lower(level) == "error"`},
-		{"machine", `split(path, "/")[1] == "shop"`},
+		{"range", `status in 200..599`},
+		{"split", `split(path, "/")[1] == "shop"`},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			holds, r := usual.with(b, c.source, recordtest.AccessLog)
+			holds, r := compiled(b, c.source, recordtest.AccessLog)
 			b.ReportAllocs()
 			for b.Loop() {
 				if !holds(r) {

@@ -1,133 +1,134 @@
 package expression
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/expr-lang/expr/builtin"
 	"github.com/tinylib/msgp/msgp"
 
 	"weir/pkg/record"
 )
 
-// goValue converts a value for expr's virtual machine. A null keeps its place in a list.
-func goValue(v record.Value) any {
-	switch v.Kind() {
-	case record.Array:
+// fromExpr is the body of the rarer functions: the one of that name in expr's library, on Go values.
+func fromExpr(c *call, a []value) value {
+	arguments := make([]any, len(a))
+	for i, v := range a {
+		s := c.scales[i]
+		if c.parameters[i].convert != nil && s != zones && v.kind != list { // the parameter has asked for plain text or a number
+			s = plain
+		}
+		arguments[i] = c.goValue(v, s, 0)
+	}
+	result, err := callLibrary(builtin.Builtins[builtin.Index[c.name]], c.bytes-len(c.room), arguments)
+	if err != nil && strings.Contains(err.Error(), "memory budget") { // expr does not export that error
+		panic(memoryLimit)
+	}
+	if err != nil {
+		return c.unless(true, value{})
+	}
+	return c.ofGo(result)
+}
+
+// callLibrary gives an error for a wrong type, at which the library panics. It must not get a nil, at which it may fault.
+func callLibrary(f *builtin.Function, bytes int, arguments []any) (result any, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.ErrUnsupported
+		}
+	}()
+	if f.Fast != nil {
+		return f.Fast(arguments[0]), nil
+	} else if f.Func != nil {
+		return f.Func(arguments...)
+	}
+	result, _, err = f.Safe(uint(bytes), arguments...)
+	return result, err
+}
+
+// goValue converts a value for a library. It is charged as memory, with room for what toJSON indents it by.
+func (m *machine) goValue(v value, s scale, depth int) any {
+	m.spend(goCost)
+	m.bytes -= 16 + 2*depth
+	m.need(0)
+	switch {
+	case s == dates && s.has(v):
+		date, _ := v.asDate()
+		return date
+	case s == zones && v.kind == text:
+		m.spend(zoneCost)
+		zone, _ := time.LoadLocation(v.data)
+		return cmp.Or(zone, time.UTC)
+	case s == durations && v.kind == integer:
+		return time.Duration(v.bits)
+	case v.kind == list:
 		items := []any{}
-		for item := range v.Items() {
-			items = append(items, goValue(item))
+		for item := range m.items(v) {
+			items = append(items, m.goValue(item, s, depth+1))
 		}
 		return items
-	case record.Map:
-		pairs := map[string]any{}
-		for key, value := range v.Pairs() {
-			if value.Kind() != record.Missing {
-				pairs[string(key.AppendText(nil))] = goValue(value)
-			}
+	case v.kind == object:
+		members := map[string]any{}
+		for key, member := range m.members(v) {
+			members[string(key.AppendText(nil))] = m.goValue(member, plain, depth+1)
 		}
-		return pairs
+		return members
+	case v.kind == float && v.bytes().Kind() == record.Integer:
+		unsigned, _, _ := msgp.ReadUint64Bytes(v.bytes())
+		return unsigned
 	}
-	var scalar operand
-	scalar.setValue(v)
-	return scalar.goValue()
+	return [...]any{boolean: v.bits == 1, integer: v.int(), float: v.number().Float, text: v.data, other: math.NaN()}[v.kind]
 }
 
-func (o *operand) goValue() any {
-	switch o.kind {
-	case boolean:
-		return o.truth
-	case text:
-		return string(o.text)
-	case number:
-		if o.number.IsInt {
-			return int(o.number.Int)
-		}
-		if len(o.encoded) > 0 && o.encoded.Kind() == record.Integer {
-			unsigned, _, _ := msgp.ReadUint64Bytes(o.encoded)
-			return unsigned
-		}
-		return o.number.Float
-	case container:
-		return goValue(o.encoded)
-	case other:
-		return math.NaN()
-	}
-	return nil
-}
-
-// operandOf converts a value of expr's virtual machine.
-func operandOf(value any) *operand {
-	o := new(operand)
-	switch v := value.(type) {
-	case nil:
-	case bool:
-		o.setBool(v)
-	case int:
-		o.setInt(v)
-	case string:
-		o.setText([]byte(v))
-	default:
-		o.setValue(appendGoValue(nil, value))
-	}
-	return o
-}
-
-// appendGoValue encodes a value of expr's virtual machine. A date becomes RFC 3339 text.
-func appendGoValue(dst []byte, value any) []byte {
-	if date, ok := value.(time.Time); ok {
-		return msgp.AppendString(dst, date.Format(time.RFC3339Nano))
-	}
-	switch v := reflect.ValueOf(value); {
-	case v.Kind() == reflect.Bool:
-		return msgp.AppendBool(dst, v.Bool())
-	case v.Kind() == reflect.String:
-		return msgp.AppendString(dst, v.String())
-	case v.CanInt():
-		return msgp.AppendInt64(dst, v.Int())
-	case v.CanUint():
-		return msgp.AppendUint64(dst, v.Uint())
-	case v.CanFloat():
-		return msgp.AppendFloat64(dst, v.Float())
-	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
-		dst = msgp.AppendArrayHeader(dst, uint32(v.Len()))
+// ofGo converts a library's result. It sorts a map's keys, so that equal maps are one key of a group.
+func (m *machine) ofGo(result any) value {
+	m.spend(goCost)
+	parts := m.newList()
+	switch v := reflect.ValueOf(result); v.Kind() {
+	case reflect.Slice, reflect.Array:
 		for _, item := range v.Seq2() {
-			dst = appendGoValue(dst, item.Interface())
+			parts.add(m.ofGo(item.Interface()))
 		}
-		return dst
-	case v.Kind() == reflect.Map:
-		return appendGoMap(dst, v)
+		return parts.finish()
+	case reflect.Map:
+		members := map[string]any{}
+		for key, member := range v.Seq2() {
+			members[fmt.Sprint(key.Interface())] = member.Interface()
+		}
+		for _, key := range slices.Sorted(maps.Keys(members)) {
+			parts.add(textOf(key))
+			parts.add(m.ofGo(members[key]))
+		}
+		return parts.finishAfter(msgp.AppendMapHeader(m.room, uint32(len(members))))
 	}
-	return msgp.AppendNil(dst)
+	switch v := result.(type) {
+	case value:
+		return v
+	case time.Time:
+		return m.text(v.AppendFormat(m.room, time.RFC3339Nano))
+	case time.Duration:
+		return intOf(v)
+	case *time.Location:
+		return textOf(v.String())
+	}
+	room, _ := msgp.AppendIntf(m.room, result)
+	return valueOf(m.claim(room))
 }
 
-// appendGoMap sorts the keys, so that equal maps are one key of a group.
-func appendGoMap(dst []byte, v reflect.Value) []byte {
-	pairs := map[string]any{}
-	for key, value := range v.Seq2() {
-		pairs[fmt.Sprint(key.Interface())] = value.Interface()
+// identity returns what is the same for equal values of one type, however they are encoded.
+func (m *machine) identity(v value) value {
+	if v.isContainer() {
+		defer func(left int) { m.bytes = left }(m.bytes) // the Go value is garbage at once
+		v.data = fmt.Sprintf("%#v", m.goValue(v, plain, 0))
+	} else if digits, _ := m.asText(v); v.isNumber() {
+		v = value{kind: integer, data: digits.data}
 	}
-	dst = msgp.AppendMapHeader(dst, uint32(len(pairs)))
-	for _, key := range slices.Sorted(maps.Keys(pairs)) {
-		dst = appendGoValue(msgp.AppendString(dst, key), pairs[key])
-	}
-	return dst
-}
-
-// withoutNulls drops the nulls from a list, and from the lists inside it.
-func withoutNulls(value any) any {
-	list, ok := value.([]any)
-	if !ok {
-		return value
-	}
-	kept := make([]any, 0, len(list))
-	for _, item := range list {
-		if item != nil {
-			kept = append(kept, withoutNulls(item))
-		}
-	}
-	return kept
+	return v
 }

@@ -39,7 +39,7 @@ var onLists = map[string]bool{
 	`failed`:                      true, `off`: false, `not failed`: false, `any(http, failed)`: true,
 }
 
-// onListsSlowly is those that need the virtual machine.
+// onListsSlowly is those that may allocate.
 var onListsSlowly = map[string]bool{
 	`t == ["c"]`: true, `t == ["a"]`: false, `m matches re`: true, `took matches re`: false,
 	`replace(level, "R", "") == "EO"`: true, `hasPrefix(m, "ERR")`: true, `hasPrefix(m, "x")`: false, `string(ms) == "1500"`: true,
@@ -51,11 +51,7 @@ var onListsSlowly = map[string]bool{
 func TestKeysFunctionsAndTestsApplyToEachItem(t *testing.T) {
 	for _, cases := range []map[string]bool{onLists, onListsSlowly} {
 		for source, want := range cases {
-			for _, c := range []compiler{usual, machine} {
-				if holds, r := c.with(t, source, combined); holds(r) != want || r.Err != nil {
-					t.Errorf("%s is %v (invalid: %v), want %v", source, holds(r), r.Err, want)
-				}
-			}
+			check(t, source, combined, want)
 		}
 	}
 }
@@ -67,21 +63,15 @@ func TestUnequalToAWrittenListIsTheOppositeOfEqual(t *testing.T) {
 	} {
 		for operator, want := range map[string]bool{" == ": equal, " != ": !equal} {
 			source := sides[0] + operator + sides[1]
-			for _, c := range []compiler{usual, machine} {
-				if holds, r := c.with(t, source, combined); holds(r) != want || r.Err != nil {
-					t.Errorf("%s is %v (invalid: %v), want %v", source, holds(r), r.Err, want)
-				}
-			}
+			check(t, source, combined, want)
 		}
 	}
 }
 
 func TestListsThatCannotBePairedSaySo(t *testing.T) {
 	for _, source := range []string{`ms + three > 0`, `ms > three`} {
-		for _, c := range []compiler{usual, machine} {
-			if holds, r := c.with(t, source, combined); holds(r) || r.Err == nil || !strings.Contains(r.Err.Message, "different lengths") {
-				t.Errorf("%s is %v, with the error %v", source, holds(r), r.Err)
-			}
+		if holds, r := compiled(t, source, combined); holds(r) || r.Err == nil || !strings.Contains(r.Err.Message, "different lengths") {
+			t.Errorf("%s is %v, with the error %v", source, holds(r), r.Err)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,23 +12,20 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 
-	"weir/pkg/config"
+	"weir/pkg/expression/functions"
 	"weir/pkg/record"
 )
 
 // parse reads an expression as people write one for Fluent Bit.
-func (c *compiler) parse(source string) (ast.Node, error) {
+func parse(source string) (ast.Node, error) {
 	respelled := respell(source)
 	tree, err := parser.Parse(respelled)
 	if last := len(source) - 1; err != nil && last > 0 && source[0] == source[last] && strings.ContainsAny(source[:1], `"'`) {
-		return c.parse(source[1:last]) // in quotes of the kind that it uses itself
+		return parse(source[1:last]) // in quotes of the kind that it uses itself
 	}
 	if err != nil {
 		return nil, explainSyntax(err, respelled)
 	}
-	ast.Walk(&tree.Node, regexVisitor{c})
-	ast.Walk(&tree.Node, unitVisitor{c})
-	ast.Walk(&tree.Node, alternativesVisitor{c})
 	return tree.Node, nil
 }
 
@@ -40,7 +38,7 @@ const (
 )
 
 var (
-	token       = regexp.MustCompile(`(?s)^(?:` + quotedText + `|/\*.*?\*/|//[^\n]*|` + accessor + `|@?` + word + `|\s+|\.\.|.)`)
+	token       = regexp.MustCompile(`(?s)^(?:` + quotedText + `|/\*.*?\*/|//[^\n]*|` + accessor + `|@?` + word + `|\s+|\.\.|\?[?.]|&&|\|\||::|![=~]|.)`)
 	slashedText = regexp.MustCompile(`^/(?:[^/\\\[]|\\.|\[(?:[^\]\\]|\\.)*\])+/i?`)
 	escape      = regexp.MustCompile(`(?s)\\.`)
 )
@@ -53,18 +51,19 @@ var (
 )
 
 // respell turns what expr would refuse or misread into expr's own syntax: Fluent Bit's fields,
-// words in another case, /re/i, \d in a string, and a trailing comment.
+// words in another case, /re/i, \d in a string, a trailing comment, and the reach of not.
 func respell(source string) string {
 	var out strings.Builder
 	var previous string // token, other than space
-	afterValue, depth := false, 0
+	afterValue := false
+	nots := []int{0} // for each open bracket, how many times not has opened another
 	for source != "" {
 		text := token.FindString(source)
 		if slashed := slashedText.FindString(source); slashed != "" && !afterValue && !strings.HasPrefix(slashed, "/*") {
 			text = slashed
 		}
 		source = source[len(text):]
-		if text == "#" && depth == 0 && afterValue { // outside a predicate
+		if text == "#" && len(nots) == 1 && afterValue { // outside a predicate
 			_, source, _ = strings.Cut(source, "\n")
 			continue
 		}
@@ -72,20 +71,33 @@ func respell(source string) string {
 			out.WriteString(text)
 			continue
 		}
-		if previous != "." {
+		isName, innermost := previous == "." || previous == "?.", len(nots)-1
+		if !isName {
 			text = respellToken(text, afterValue || previous == "not" && isOperatorAfterNot(source))
 		}
-		if text == "(" {
-			depth++
-		} else if text == ")" {
-			depth--
+		if !isName && afterValue && slices.Contains(endsNot, text) {
+			out.WriteString(strings.Repeat(") ", nots[innermost]))
+			nots[innermost] = 0
 		}
 		out.WriteString(text)
-		afterValue = endsValue.MatchString(text) && (previous == "." || text != "not" && operators[strings.ToLower(text)] != text)
+		switch {
+		case text == "(" || text == "[" || text == "{":
+			nots = append(nots, 0)
+		case text == ")" || text == "]" || text == "}":
+			nots = nots[:max(innermost, 1)]
+		case !isName && (text == "!" || text == "not" && (!afterValue || previous == "if")):
+			out.WriteString("(")
+			nots[innermost]++
+		}
+		afterValue = endsValue.MatchString(text) && (isName || text != "not" && operators[strings.ToLower(text)] != text)
 		previous = text
 	}
-	return out.String()
+	return out.String() + strings.Repeat("\n)", nots[0])
 }
+
+// In expr, not binds to the field alone, so not path contains "x" is always false. Here it
+// reverses the whole comparison, as in Python and SQL, which is all up to one of these.
+var endsNot = []string{"and", "or", "&&", "||", "|", "?", ":", ",", ";", ")", "]", "}", "{"}
 
 var endsValue = regexp.MustCompile("[\\pL\\pN_$#)\\]}\"'`]$")
 
@@ -121,28 +133,41 @@ func respellToken(text string, mayBeOperator bool) string {
 	return text
 }
 
-// regexVisitor reads /re/ and /re/i inside the quotes of a regular expression.
-type regexVisitor struct{ compiler *compiler }
-
-func (v regexVisitor) Visit(node *ast.Node) {
-	var argument ast.Node
-	if n, ok := (*node).(*ast.BinaryNode); ok && n.Operator == "matches" {
-		argument = n.Right
-	} else if isCall(*node, "extract", 2) {
-		argument = (*node).(*ast.CallNode).Arguments[1]
+// regexOf returns a regular expression that is written out. It reads /re/ and /re/i inside the quotes too.
+func (c *compiler) regexOf(literal *ast.StringNode) string {
+	written := literal.Value
+	regex, slashed := record.CutSlashes(written)
+	if !slashed || strings.HasSuffix(written, "i") || strings.HasPrefix(regex, "^") || strings.HasSuffix(regex, "$") {
+		return regex
 	}
-	literal, ok := argument.(*ast.StringNode)
+	c.warn(fmt.Errorf("the slashes inside the quotes of %q must be in the text; if they are only delimiters, "+
+		"write %[1]s without quotes, and if they are meant, write %q", written, "[/]"+written[1:]))
+	return written // "/admin/" is as likely a part of a path
+}
+
+const (
+	listFix     = `write a list, as in level in ["error", "warn"]`
+	durationFix = "write a number without a unit, as in seconds(latency) > 0.5"
+	sizeFix     = "write a number of bytes without a unit, as in bytes > 10 * 1024"
+	// sizeUnit leaves out a lower-case m, which is minutes.
+	sizeUnit = `(?:(?i:[kmgt]i?b|[kmgt]i|[kgt]|b|bytes)|M)`
+)
+
+var quotedSize = regexp.MustCompile(`^\d+(?:\.\d+)? ?` + sizeUnit + `$`)
+
+// warnOfUnit is given each side of an order, since as text "500ms" is more than "1s".
+func (c *compiler) warnOfUnit(side ast.Node) {
+	literal, ok := side.(*ast.StringNode)
 	if !ok {
 		return
 	}
-	regex, slashed := record.CutSlashes(literal.Value)
-	switch {
-	case !slashed:
-	case strings.HasSuffix(literal.Value, "i") || strings.HasPrefix(regex, "^") || strings.HasSuffix(regex, "$"):
-		literal.Value = regex
-	default: // "/admin/" is as likely a part of a path
-		v.compiler.doubt = config.Warning(fmt.Errorf("the slashes inside the quotes of %q must be in the text; if they are only "+
-			"delimiters, write %s without quotes, and if they are meant, write %q", literal.Value, literal.Value, "[/]"+literal.Value[1:]))
+	const problem = "%q is compared as text, letter by letter; %s"
+	_, isNumber := record.ParseNumber([]byte(literal.Value))
+	_, isDuration := functions.Seconds([]byte(literal.Value))
+	if quotedSize.MatchString(literal.Value) {
+		c.warn(fmt.Errorf(problem, literal.Value, sizeFix))
+	} else if isDuration && !isNumber && !strings.Contains(literal.Value, ":") { // 09:00:00 is in order as text
+		c.warn(fmt.Errorf(problem, literal.Value, durationFix))
 	}
 }
 

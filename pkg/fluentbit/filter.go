@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"weir/pkg/fluentbit/internal/abi"
 	"weir/pkg/runner"
@@ -18,18 +19,28 @@ type filter struct {
 	warnings []string
 	choices  map[abi.Input]routeChoice // for the inputs with conditional routes
 
+	hasConditionBlock bool
+
 	releaseID func()
 	runner    *runner.Runner
 	exporter  *exporter
-	delivery  *delivery // nil for an output's processor
+	driver    *driver // nil for an output's processor
 }
 
 func checkFilter(site *abi.Site) bool {
 	f := &filter{site: site}
-	return f.accepts(f.check())
+	isRight := roleOf(site.Filter.Properties()) != "" || f.accepts(f.check())
+	if f.plan != nil {
+		noteCheck(time.Now())
+	}
+	return isRight
 }
 
 func startFilter(site *abi.Site) abi.RunningFilter {
+	if role := roleOf(site.Filter.Properties()); role != "" {
+		return tapFilter{site.Engine, role}
+	}
+	noteCheck(time.Time{})
 	f := &filter{site: site}
 	if !f.accepts(f.check()) || !f.accepts(f.start()) {
 		return nil
@@ -68,7 +79,10 @@ func (f *filter) check() (err error) {
 	if err != nil {
 		return err
 	}
-	if err := checkMetric(f.plan, engine.Version); err != nil {
+	if err := checkMetric(f.plan, engine); err != nil {
+		return err
+	}
+	if err := f.checkConditionBlock(); err != nil {
 		return err
 	}
 	f.plan.StoragePath, f.plan.Place = engine.StoragePath(), f.place(filters[place])
@@ -78,7 +92,7 @@ func (f *filter) check() (err error) {
 	if form.Delivers && f.plan.QueueStorage == filesystem && engine.StoragePath() == "" {
 		return f.plan.Errorf("emitter_storage.type", "the service has no storage.path; set one, or use memory")
 	}
-	f.warnings = filters[place].unreadSwitches()
+	f.warnings = append(filters[place].unreadSwitches(), lossyNeighbours(filters, place, engine.Version)...)
 	if err := f.checkRoutes(filters[place]); err != nil {
 		return err
 	}
@@ -125,15 +139,23 @@ func (f *filter) start() (err error) {
 	f.plan.Punctual = f.request.Form.Delivers
 	f.log = newLogger("filter", f.plan.ID, runner.Level(max(0, f.site.Filter.LogLevel())))
 	err = checkLive(&f.request)
+	if err == nil && f.request.Form.Delivers {
+		f.driver, err = newDriver(f.site, f.plan, f.log)
+	}
+	if err == nil && test != nil {
+		joinTest(f.plan, f.driver)
+	}
 	if err == nil {
 		f.runner, err = f.log.start(f.plan)
 	}
 	if err == nil {
-		f.exporter = newExporter(f.site.Filter.Statistics(), f.plan)
-		f.exporter.update(f.runner.Totals())
+		f.exporter = newExporter(f.site.Filter.Statistics(), f.plan, f.runner.Totals(), f.driver != nil)
 	}
-	if err == nil && f.request.Form.Delivers {
-		f.delivery, err = startDelivery(f)
+	if err == nil && f.driver != nil {
+		if f.plan.Traits().AwaitsRecords {
+			f.driver.meetInputs()
+		}
+		f.driver.start(f.runner, f.exporter)
 	}
 	if err != nil {
 		f.Exit()
@@ -150,20 +172,24 @@ func (f *filter) start() (err error) {
 func (f *filter) Filter(source abi.Input, tag, chunk []byte, replace func([]byte)) {
 	choice, isRouted := f.choices[source]
 	switch {
-	case f.delivery == nil:
-		f.runner.Process(tag, chunk, replace)
+	case f.hasConditionBlock && isOTLP(chunk):
+		f.runner.Report("OpenTelemetry records pass through unused", errBlockStripsResource)
+	case f.driver == nil:
+		if ready := f.runner.Process(runner.Arrival{Tag: tag, Chunk: chunk}); ready.Changed {
+			replace(ready.Inline)
+		}
 		f.exporter.update(f.runner.Totals())
 	case f.site.Filter.IsProcessor():
-		f.delivery.process(tag, chunk, replace)
+		f.driver.process(tag, chunk, replace)
 	case !isRouted || choice.uses(tag):
-		f.delivery.filter(source, tag, chunk, replace)
+		f.driver.filter(source, tag, chunk, replace)
 	}
 	f.log.flush()
 }
 
 func (f *filter) Exit() {
-	if f.delivery != nil {
-		f.delivery.close()
+	if f.driver != nil {
+		f.driver.close()
 	}
 	if f.runner != nil {
 		f.runner.Close()

@@ -3,6 +3,7 @@ package fluentbit
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"weir/pkg/runner"
 )
@@ -11,6 +12,22 @@ import (
 var live struct {
 	sync.Mutex
 	requests []*runner.Request
+	// checkedAt is when a filter was checked that has not started since.
+	checkedAt time.Time
+}
+
+func noteCheck(at time.Time) {
+	live.Lock()
+	defer live.Unlock()
+	live.checkedAt = at
+}
+
+// hasSuccessor reports whether the pipeline that a reload is about to start has this plugin as a filter. The host
+// checks its filters, but not its processors, just before it stops the old one. An older check is of a reload that failed.
+func hasSuccessor() bool {
+	live.Lock()
+	defer live.Unlock()
+	return time.Since(live.checkedAt) < 10*time.Second
 }
 
 // claimID moves the request's ordinal past those in use, so default ids differ.

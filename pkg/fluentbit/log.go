@@ -81,7 +81,7 @@ func (l *logger) start(plan *runner.Plan) (started *runner.Runner, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		started, err = plan.Start(l.log, time.Now)
+		started, err = plan.Start(l.log, timeNow)
 	}()
 	for finished := false; !finished; l.flush() {
 		select {

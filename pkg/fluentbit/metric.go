@@ -2,7 +2,6 @@ package fluentbit
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"weir/pkg/operator"
@@ -13,22 +12,24 @@ import (
 // metricInput is what a publisher needs of the private input.
 type metricInput interface {
 	CarryMetrics(tag string, encoded []byte) error
-	Backlog() (bytes, chunks int)
+	Backlog() int
 }
 
 // publisher gives an operator's metric to the host. Values are cumulative, so nothing
 // is queued: what cannot be sent now is part of the next refresh.
 type publisher struct {
-	input   metricInput
-	read    func() *series.Metric
-	tag     string
-	dialect series.Dialect
-	every   time.Duration
+	input         metricInput
+	read          func(newFor time.Duration) *series.Metric
+	warn          func(message string)
+	tag           string
+	outputs       metricOutputs
+	every, scrape time.Duration
 	// mostBacklog is how much may wait for the outputs before refreshes are skipped.
 	mostBacklog int
 
-	next  time.Time
-	shown bool // the outputs were last given some series
+	next   time.Time
+	lastAt int64 // of the values that were last sent
+	shown  bool  // the outputs were last given some series
 }
 
 // flushMargin lets the host's flush come first, when both timers are due.
@@ -36,29 +37,9 @@ const flushMargin = 20 * time.Millisecond
 
 var errOutputBehind = errors.New("an output has not taken the earlier values, which fill emitter_mem_buf_limit; counting continues")
 
-// isAtLeast compares the major and minor parts of a version that the host has reported.
-func isAtLeast(version string, major, minor int) bool {
-	var hostMajor, hostMinor int
-	_, _ = fmt.Sscanf(version, "%d.%d", &hostMajor, &hostMinor) // abi has checked its form
-	return hostMajor > major || hostMajor == major && hostMinor >= minor
-}
-
-// checkMetric refuses a metric that this version of the host cannot carry.
-func checkMetric(plan *runner.Plan, version string) error {
-	metric := plan.Traits().Metric
-	if metric != nil && metric.Kind == series.ExponentialHistogram && !isAtLeast(version, 5, 0) {
-		return plan.Errorf("buckets", "needs Fluent Bit 5.0 or later, and this is %s; list upper bounds instead, such as 0.1 0.5 1", version)
-	}
-	return nil
-}
-
 // newPublisher leaves a flush between refreshes. Two in one chunk would put each series twice on prometheus_exporter's page.
-func newPublisher(metric *operator.MetricTraits, version string, flush time.Duration) *publisher {
-	modern := isAtLeast(version, 5, 1)
-	return &publisher{
-		tag: metric.Tag, every: max(metric.Interval, flush+flushMargin),
-		dialect: series.Dialect{StartTimes: modern, NullLabels: modern},
-	}
+func newPublisher(metric *operator.MetricTraits, outputs metricOutputs, flush time.Duration) *publisher {
+	return &publisher{tag: metric.Tag, outputs: outputs, every: max(metric.Interval, flush+flushMargin), scrape: metric.Scrape}
 }
 
 // tick refreshes the metric if that is due, and returns how soon it is again.
@@ -67,9 +48,8 @@ func (p *publisher) tick(clock func() time.Time) (wait time.Duration, err error)
 		return wait, nil
 	}
 	sent := false
-	backlog, _ := p.input.Backlog()
-	if backlog < p.mostBacklog {
-		sent, err = p.refresh()
+	if p.input.Backlog() < p.mostBacklog {
+		sent, err = p.refresh(nil)
 	} else {
 		err = errOutputBehind
 	}
@@ -80,39 +60,82 @@ func (p *publisher) tick(clock func() time.Time) (wait time.Duration, err error)
 	return p.every, err
 }
 
-func (p *publisher) refresh() (sent bool, err error) {
-	metric := p.read()
-	hasSeries := len(metric.Series) > 0
-	if !hasSeries && !p.shown {
-		return false, nil
+// refresh gives a new series a first sample of zero, since rate() and increase() see only what is added after the first.
+// An output that pushes gets both at once. The exporter shows the zero for a while, unless this is the stop, which has endChunk.
+func (p *publisher) refresh(endChunk func()) (sent bool, err error) {
+	whole, newFor := p.outputs.whole != "", time.Nanosecond
+	if p.outputs.exporter && endChunk == nil {
+		newFor = p.scrape
 	}
-	if !hasSeries {
-		// prometheus_exporter ignores a metric without series, and would show the last ones for ever.
-		metric = &series.Metric{
+	metric := p.read(newFor)
+	hasSeries, zeros := len(metric.Series) > 0, metric.Zeroed(whole)
+	switch {
+	case !hasSeries && !p.shown:
+		return false, nil
+	case !hasSeries: // prometheus_exporter ignores a metric without series, and would show the last ones for ever
+		err = p.send(&series.Metric{
 			Name: metric.Name + "_series", Help: "Every series of " + metric.Name + " has expired.",
 			Kind: series.Gauge, At: metric.At, Series: []series.Series{{Start: metric.At}},
+		})
+	case zeros == nil:
+		err = p.send(metric)
+	case !whole:
+		err = p.send(zeros, metric)
+	default:
+		if err = p.send(zeros); endChunk != nil {
+			endChunk()
+			err = p.send(metric)
 		}
 	}
-	if err := p.input.CarryMetrics(p.tag, metric.AppendCMetrics(nil, p.dialect)); err != nil {
-		return false, err
+	if err == nil {
+		p.shown = hasSeries
 	}
-	p.shown = hasSeries
-	return true, nil
+	return err == nil, err
+}
+
+func (p *publisher) send(metrics ...*series.Metric) error {
+	var encoded []byte
+	for _, metric := range metrics {
+		if next := p.lastAt + series.Resolution; metric.At < next && metric.At > next-3*series.Resolution {
+			metric.At = next
+			time.Sleep(time.Until(time.Unix(0, next))) // remote write drops a sample from the future
+		}
+		p.lastAt = metric.At
+		pieces, warnings := p.outputs.arrange(metric)
+		for _, warning := range warnings {
+			p.warn(warning)
+		}
+		for _, piece := range pieces {
+			encoded = piece.AppendCMetrics(encoded, p.outputs.dialect())
+		}
+	}
+	return p.input.CarryMetrics(p.tag, encoded)
 }
 
 // startPublisher returns nil for a plan without a metric.
-func (d *delivery) startPublisher(plan *runner.Plan) *publisher {
+func (d *driver) startPublisher(plan *runner.Plan) *publisher {
 	if plan.Traits().Metric == nil {
 		return nil
 	}
-	p := newPublisher(plan.Traits().Metric, d.site.Engine.Version, d.site.Engine.FlushInterval())
-	p.input, p.read, p.mostBacklog = d.private, d.runner.Metric, plan.QueueLimit
+	metric, warned := plan.Traits().Metric, map[string]bool{}
+	p := newPublisher(metric, findMetricOutputs(d.site.Engine, metric.Tag), d.site.Engine.FlushInterval())
+	p.input, p.read, p.mostBacklog = d.private, d.runner.MetricAfter, plan.QueueLimit
+	p.warn = func(message string) {
+		if !warned[message] {
+			warned[message] = true
+			d.log.log(runner.Warning, message)
+		}
+	}
 	return p
 }
 
-// publish is a delivery's part of each tick. It returns how soon it needs the next.
-func (d *delivery) publish() time.Duration {
+// publish is a driver's part of each tick. It returns how soon it needs the next.
+func (d *driver) publish() time.Duration {
+	used, last := d.runner.Totals().Used, d.publisher.lastAt
 	wait, err := d.publisher.tick(time.Now)
+	if d.publisher.lastAt != last && err == nil && d.publisher.outputs.whole == "" {
+		d.stop.published = used // the same values again at a stop could overtake these
+	}
 	if err != nil {
 		d.runner.Report("the metric was not refreshed", err)
 	}
@@ -120,14 +143,16 @@ func (d *delivery) publish() time.Duration {
 }
 
 // publishAtStop sends the last values, and again after records that come late.
-func (d *delivery) publishAtStop() {
+func (d *driver) publishAtStop() {
 	used := d.runner.Totals().Used
 	if used == d.stop.published {
 		return
 	}
 	d.stop.published = used
-	d.site.Engine.Flush() // ends the chunk of the refresh before
-	if _, err := d.publisher.refresh(); err != nil {
+	if d.publisher.outputs.whole != "" { // for the others, two chunks could overtake each other
+		d.site.Engine.Flush() // ends the chunk of the refresh before
+	}
+	if _, err := d.publisher.refresh(d.site.Engine.Flush); err != nil {
 		d.runner.Report("the last values of the metric were not sent", err)
 	}
 }

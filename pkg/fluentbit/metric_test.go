@@ -18,14 +18,12 @@ func (in *recordedInput) CarryMetrics(_ string, encoded []byte) error {
 	return nil
 }
 
-func (in *recordedInput) Backlog() (size, chunks int) {
-	return len(bytes.Join(in.sets, nil)), len(in.sets)
-}
+func (in *recordedInput) Backlog() int { return len(bytes.Join(in.sets, nil)) }
 
 func TestRefreshesWaitForAFlushAndForASlowOutput(t *testing.T) {
 	input, metric, now := new(recordedInput), &series.Metric{Name: "m_total"}, time.Unix(0, 0)
-	p := newPublisher(&operator.MetricTraits{Interval: time.Second}, "4.2.8", 10*time.Second)
-	p.input, p.read, p.mostBacklog = input, func() *series.Metric { return metric }, 1<<10
+	p := newPublisher(&operator.MetricTraits{Interval: time.Second}, metricOutputs{version: "4.2.8"}, 10*time.Second)
+	p.input, p.read, p.mostBacklog = input, func(time.Duration) *series.Metric { return metric }, 1<<10
 	run := func(seconds int) (err error) {
 		for range seconds {
 			now = now.Add(time.Second)
@@ -42,7 +40,7 @@ func TestRefreshesWaitForAFlushAndForASlowOutput(t *testing.T) {
 		t.Fatalf("got %d refreshes, want one at once and one after each flush (%v)", len(input.sets), err)
 	}
 	err := run(1000)
-	if backlog, _ := input.Backlog(); !errors.Is(err, errOutputBehind) || backlog > p.mostBacklog+len(input.sets[0]) {
+	if backlog := input.Backlog(); !errors.Is(err, errOutputBehind) || backlog > p.mostBacklog+len(input.sets[0]) {
 		t.Fatalf("%d bytes wait for the output, with the error %v", backlog, err)
 	}
 	input.sets, metric.Series = nil, nil

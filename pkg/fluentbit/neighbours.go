@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"weir/pkg/config"
@@ -15,6 +16,7 @@ import (
 
 // filterConfig is a filter of the pipeline, Weir's or not.
 type filterConfig struct {
+	instance                   abi.Filter
 	plugin, name, alias, match string
 	isWeir, hasMatchRegex      bool
 	properties                 []config.Property
@@ -24,45 +26,42 @@ type filterConfig struct {
 func describeFilters(instances []abi.Filter) (filters []filterConfig) {
 	for _, f := range instances {
 		described := filterConfig{
-			plugin: f.Plugin(), name: f.Name(), alias: f.Alias(), isWeir: f.IsWeir(), properties: f.Properties(), matches: f.Matches,
+			instance: f, plugin: f.Plugin(), name: f.Name(), alias: f.Alias(), isWeir: f.IsWeir(), properties: f.Properties(), matches: f.Matches,
 		}
 		described.match, described.hasMatchRegex = f.Match()
+		if roleOf(described.properties) != "" {
+			described.plugin, described.isWeir = "tap", false
+		}
 		filters = append(filters, described)
 	}
 	return filters
 }
 
-// activeKey is the host's own option that it leaves among a filter's properties.
-const activeKey = "active"
-
-// isInactive reads the option exactly as the host does, which decides whether the filter is called.
-func (f filterConfig) isInactive() bool {
-	return slices.ContainsFunc(f.properties, func(p config.Property) bool {
-		return strings.EqualFold(p.Key, activeKey) && (strings.EqualFold(p.Value, "false") || p.Value == "0")
-	})
-}
+func (f filterConfig) isInactive() bool { return config.IsInactive(f.properties) }
 
 // unreadSwitches returns a warning if an active filter looks as if it was meant to be switched off.
 func (f filterConfig) unreadSwitches() []string {
-	if !slices.Contains([]string{"false", "0", "off", "no"}, f.setting(activeKey)) {
+	if !slices.Contains([]string{"false", "0", "off", "no"}, f.setting(config.ActiveKey)) {
 		return nil
 	}
 	return []string{"this filter is active: Fluent Bit switches one off only if the value of Active is exactly false or 0, without a comment"}
 }
 
-// emitterNames returns the names of the inputs through which these filters re-tag records.
-func emitterNames(filters []filterConfig) (names []string) {
-	for _, f := range filters {
-		if f.plugin == "rewrite_tag" {
-			names = append(names, cmp.Or(runner.Request{Properties: f.properties}.Value("emitter_name"), "emitter_for_"+f.name))
-		}
+// emitterName returns the name of the input through which a rewrite_tag sends records round again, or "" for another filter.
+func (f filterConfig) emitterName() string {
+	if f.plugin != "rewrite_tag" {
+		return ""
 	}
-	return names
+	return cmp.Or(runner.Request{Properties: f.properties}.Value("emitter_name"), "emitter_for_"+f.name)
 }
 
-// journals reports whether one of Weir's filters has a journal.
-func (f filterConfig) journals(storagePath string) bool {
-	return (storagePath != "" || f.setting("store_file") != "") && !slices.Contains([]string{"false", "0", "off", "no"}, f.setting("journal"))
+// throttleRate returns the records a second that a throttle filter lets through. Its rate and interval are at least 1.
+func (f filterConfig) throttleRate() float64 {
+	rate, _ := strconv.ParseFloat(f.setting("rate"), 64)
+	number := strings.TrimRight(f.setting("interval"), "smhd")
+	interval, _ := strconv.ParseFloat(number, 64)
+	unit := map[string]float64{"m": 60, "h": 3600, "d": 86400}[f.setting("interval")[len(number):]]
+	return max(rate, 1) / max(interval*max(unit, 1), 1)
 }
 
 func (f filterConfig) setting(key string) string {
@@ -74,7 +73,7 @@ func requestAt(filters []filterConfig, place int) runner.Request {
 	own := filters[place]
 	request := runner.Request{Definition: operator.Definition{Name: own.plugin}, Alias: own.alias}
 	request.Properties = slices.DeleteFunc(slices.Clone(own.properties), func(p config.Property) bool {
-		return strings.EqualFold(p.Key, activeKey)
+		return strings.EqualFold(p.Key, config.ActiveKey)
 	})
 	for _, earlier := range filters[:place] {
 		if earlier.plugin == own.plugin {
@@ -99,6 +98,18 @@ func checkNeighbours(filters []filterConfig, place int) error {
 		}
 	}
 	return nil
+}
+
+// lossyNeighbours warns of the earlier filters whose losses would pass for this one's.
+func lossyNeighbours(filters []filterConfig, place int, version abi.Version) (warnings []string) {
+	for _, other := range filters[:place] {
+		dropsOverflow := other.isBufferedMultiline() && version.AtLeast(5, 0, 9) && other.setting("emitter_mem_buf_limit") != "0"
+		if dropsOverflow && !other.isInactive() && other.mayShareTagsWith(filters[place]) {
+			warnings = append(warnings, fmt.Sprintf("the earlier filter %s silently drops the records of a burst that pass its emitter_mem_buf_limit; "+
+				"set its buffer to off, or that limit to 0", other.name))
+		}
+	}
+	return warnings
 }
 
 func (f filterConfig) isBufferedMultiline() bool {

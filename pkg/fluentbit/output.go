@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"weir/pkg/config"
+	"weir/pkg/delivery"
 	"weir/pkg/fluentbit/internal/abi"
 	"weir/pkg/runner"
 	"weir/pkg/sink"
@@ -18,6 +19,7 @@ import (
 // output is one instance of the output form. Chunks come on Fluent Bit's
 // threads, and one goroutine of its own keeps time and delivers.
 type output struct {
+	engine    *abi.Engine // or nil
 	plan      *runner.Plan
 	runner    *runner.Runner
 	sink      sink.Sink
@@ -40,7 +42,7 @@ const (
 )
 
 func startOutput(host *abi.Output) abi.RunningOutput {
-	o := new(output)
+	o := &output{engine: host.Engine}
 	if err := o.start(host); err != nil {
 		o.log.refuse(err)
 		return nil
@@ -85,7 +87,7 @@ func (o *output) start(host *abi.Output) (err error) {
 	if err != nil {
 		return err
 	}
-	o.plan.Punctual, o.plan.Place = true, "output to "+request.Value("sink")
+	o.plan.Punctual, o.plan.Place, o.plan.Own = true, "output to "+request.Value("sink"), &o.source
 	if host.Engine != nil {
 		o.plan.StoragePath = host.Engine.StoragePath()
 		if host.Workers() > 1 && o.plan.Traits().NeedsOrder {
@@ -116,7 +118,7 @@ func (o *output) Take(tag, chunk []byte) bool {
 		}
 	}
 	o.setPaused(false)
-	o.runner.ProcessFrom(&o.source, tag, chunk, nil)
+	o.runner.Process(runner.Arrival{Source: &o.source, Tag: tag, Chunk: chunk})
 	select {
 	case o.wake <- struct{}{}:
 	default:
@@ -146,12 +148,13 @@ func (o *output) run() {
 	for {
 		var send runner.Send
 		if !time.Now().Before(retryAt) {
-			send = o.send
+			send = runner.Sink(o.send)
 		}
 		if o.paused.Load() && o.hasRoom() && time.Since(time.Unix(0, o.refusedAt.Load())) > longestRetry {
 			o.setPaused(false) // the host has given the refused chunks up
 		}
-		wait, err := o.runner.Tick(send)
+		ready, err := o.runner.Tick(send)
+		wait := ready.Wait
 		if err != nil {
 			// The jitter keeps many agents from coming back at one instant.
 			retryAt, backoff = time.Now().Add(backoff/2+rand.N(backoff/2)), min(2*backoff, longestBackoff)
@@ -159,7 +162,7 @@ func (o *output) run() {
 			backoff = firstBackoff
 		}
 		if o.sinkDown.Load() {
-			wait = min(wait, time.Until(retryAt))
+			wait = min(max(wait, firstBackoff), time.Until(retryAt))
 		}
 		linesSince = o.flushOldLines(linesSince)
 		select {
@@ -185,7 +188,7 @@ func (o *output) flushOldLines(since time.Time) time.Time {
 	return since
 }
 
-func (o *output) send(batch *runner.Batch) error {
+func (o *output) send(batch *delivery.Batch) error {
 	err := o.sink.Send(batch.Tag, batch.Chunk())
 	if wasDown := o.sinkDown.Swap(err != nil); err != nil {
 		o.runner.Report("the sink is down, so results wait", err)
@@ -200,7 +203,11 @@ func (o *output) Exit() {
 	close(o.stop)
 	<-o.done
 	deadline := time.Now().Add(o.plan.SinkTimeout)
-	for o.runner.Stop(o.send) != nil && !o.runner.Saves() && time.Now().Before(deadline) {
+	o.runner.BeginStop(o.engine != nil && o.engine.Reloading())
+	for {
+		if _, err := o.runner.Stop(runner.Sink(o.send)); err == nil || o.runner.Saves() || !time.Now().Before(deadline) {
+			break
+		}
 		time.Sleep(firstBackoff)
 	}
 	if err := o.sink.Close(); err != nil {

@@ -2,7 +2,7 @@
 //
 // It is the policy, in plain Go: where results go, how fast, and what a stop does. Fluent Bit's Go
 // interface has no filters, so that form relies on a few of the host's internals, which are all behind
-// internal/abi. docs/architecture.md explains how they are used.
+// internal/abi. docs/dev/architecture.md explains how they are used.
 package fluentbit
 
 import (
@@ -20,7 +20,8 @@ var definition operator.Definition
 
 // gcPercent keeps the heap near max_memory. Collections are cheap, since held
 // records have no pointers, and rare, since a steady load allocates nothing.
-const gcPercent = 30
+// A stop turns all the state into results at once, so then they are more frequent still.
+const gcPercent, stopGCPercent = 30, 5
 
 // Register makes the shared object serve an operator. A plugin calls it from init.
 func Register(d operator.Definition) {
@@ -29,8 +30,12 @@ func Register(d operator.Definition) {
 		Name: d.Name, Summary: d.Summary,
 		CheckFilter: checkFilter, StartFilter: startFilter, StartOutput: startOutput, RefuseHost: refuseHost,
 	})
+	setGCPercent(gcPercent)
+}
+
+func setGCPercent(percent int) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		debug.SetGCPercent(percent)
 	}
 }
 

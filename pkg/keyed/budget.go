@@ -1,6 +1,9 @@
 package keyed
 
-import "math/bits"
+import (
+	"math/bits"
+	"time"
+)
 
 // Budget is what one instance may hold, and what its tables hold now.
 // It also recycles their buffers, so a steady load allocates nothing.
@@ -8,9 +11,15 @@ type Budget struct {
 	MaxKeys, MaxBytes int
 	Keys, Bytes       int
 
-	// Recalls counts the times that an entry which is in the journal was used.
+	// Recalls counts the times that an entry from an earlier chunk was used, if there is a journal.
 	// A result that was made meanwhile may have records that only the journal had.
 	Recalls uint64
+
+	// Feeder has a bit for the input whose chunk is being taken, and Now is the monotonic time.
+	Feeder uint32
+	Now    time.Duration
+	// Stalled returns how long any of these inputs has been paused since then, while others went on. It is nil until one has.
+	Stalled func(feeders uint32, since time.Duration) time.Duration
 
 	spare      [classCount][][]byte
 	spareBytes int

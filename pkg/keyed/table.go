@@ -30,10 +30,11 @@ type Entry[T any] struct {
 	Data  []byte
 	Value T
 
-	serial  int64 // its place in order of age
-	used    int64 // its place in order of use
-	charged int   // what Value holds outside the entry
-	skipped int   // the bytes of Data's buffer that lie before Data
+	feeders uint32 // the inputs that have touched it
+	serial  int64  // its place in order of age
+	used    int64  // its place in order of use
+	charged int    // what Value holds outside the entry
+	skipped int    // the bytes of Data's buffer that lie before Data
 	journaled
 }
 
@@ -60,7 +61,11 @@ type Table[T any] struct {
 	newest   [2]*Entry[T]
 	spare    *Entry[T]
 	spares   int
+	perEntry int // what each adds to the budget's Keys
 	usual    int // the length of Data with which entries have ended of late
+	// The entries up to waiting have been quiet for long, but wait for a paused input. They are looked at again from reviewAt.
+	waiting  *Entry[T]
+	reviewAt time.Duration
 	tracking[T]
 }
 
@@ -72,7 +77,14 @@ const (
 
 // NewTable returns an empty table that charges what it holds to budget.
 func NewTable[T any](budget *Budget) *Table[T] {
-	return &Table[T]{budget: budget, seed: maphash.MakeSeed(), buckets: make([]*Entry[T], fewestBuckets)}
+	return &Table[T]{budget: budget, seed: maphash.MakeSeed(), buckets: make([]*Entry[T], fewestBuckets), perEntry: 1}
+}
+
+// NewSideTable is NewTable for entries that do not count as keys. Its owner bounds their number.
+func NewSideTable[T any](budget *Budget) *Table[T] {
+	t := NewTable[T](budget)
+	t.perEntry = 0
+	return t
 }
 
 // overhead is what an entry costs beside its buffers: itself, and two buckets.
@@ -115,10 +127,10 @@ func (t *Table[T]) Insert(key []byte, now time.Duration) *Entry[T] {
 	t.length++
 	t.keyBytes += t.Cost(len(key))
 	t.serial++
-	t.budget.Keys++
+	t.budget.Keys += t.perEntry
 	t.budget.Bytes += t.overhead()
 	e.hash, e.key = maphash.Bytes(t.seed, key), append(t.budget.take(len(key)), key...)
-	e.Touched, e.Born, e.serial, e.used = now, now, t.serial, t.serial
+	e.Touched, e.Born, e.serial, e.used, e.feeders = now, now, t.serial, t.serial, t.budget.Feeder
 	t.Changed(e)
 	bucket := t.bucket(e.hash)
 	e.chain, *bucket = *bucket, e
@@ -148,7 +160,7 @@ func (t *Table[T]) Remove(e *Entry[T]) {
 	t.unlink(e, byAge)
 	t.length--
 	t.keyBytes -= t.Cost(len(e.key))
-	t.budget.Keys--
+	t.budget.Keys -= t.perEntry
 	t.budget.Bytes -= t.overhead() + e.charged
 	t.budget.give(e.key)
 	t.budget.give(e.buffer())
@@ -160,7 +172,7 @@ func (t *Table[T]) Remove(e *Entry[T]) {
 
 // Touch makes the entry the most recently used.
 func (t *Table[T]) Touch(e *Entry[T], now time.Duration) {
-	e.Touched = now
+	e.Touched, e.feeders = now, e.feeders|t.budget.Feeder
 	t.Changed(e)
 	if t.newest[byUse] != e {
 		t.serial++
@@ -248,6 +260,9 @@ func (t *Table[T]) unlink(e *Entry[T], order int) {
 	older, newer := e.links[order].older, e.links[order].newer
 	if order == byAge && e == t.copying {
 		t.copying, t.copied = newer, 0
+	}
+	if order == byUse && e == t.waiting {
+		t.waiting = older
 	}
 	if older == nil {
 		t.oldest[order] = newer

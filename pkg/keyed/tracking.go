@@ -23,12 +23,16 @@ func (t *Table[T]) Changed(e *Entry[T]) {
 	if !t.tracked {
 		return
 	}
-	if e.generation != 0 {
-		t.budget.Recalls++
-	}
+	t.recall(e)
 	if e.place == 0 {
 		t.changed = append(t.changed, e)
 		e.place = int32(len(t.changed))
+	}
+}
+
+func (t *Table[T]) recall(e *Entry[T]) {
+	if e.generation != 0 || t.tracked && e.Born != t.budget.Now {
+		t.budget.Recalls++
 	}
 }
 
@@ -47,8 +51,8 @@ func (t *Table[T]) handOut(e *Entry[T]) *Entry[T] {
 
 // forget notes that the entry is being removed. One that came and went between two writes leaves no trace.
 func (t *Table[T]) forget(e *Entry[T]) {
+	t.recall(e)
 	if e.generation != 0 {
-		t.budget.Recalls++
 		t.removed = appendBytes(append(t.removed, entryRemoved), e.key)
 	}
 	if e.place != 0 {

@@ -13,7 +13,7 @@ func BenchmarkSecond(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		recorder.writeThrough(recorder.next)
+		recorder.writeThrough(recorder.next, false)
 	}
 	if err := recorder.closeFiles(); err != nil {
 		b.Fatal(err)

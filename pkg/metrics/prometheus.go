@@ -24,6 +24,7 @@ var Prometheus = []Exported{
 	{"passed_by_limit_records_total", "Records that passed undecided at a limit.", false, func(t *Totals) float64 { return float64(t.PassedByLimit) }},
 	{"missing_key_records_total", "Records that lacked a field to group, hash or count by.", false, func(t *Totals) float64 { return float64(t.MissingKey) }},
 	{"failed_having_results_total", "Results that having dropped.", false, func(t *Totals) float64 { return float64(t.FailedHaving) }},
+	{"lost_results_total", "Results that an output gave up on.", false, func(t *Totals) float64 { return float64(t.Lost) }},
 	{"in_bytes_total", "Size of the records that came in, as msgpack.", false, func(t *Totals) float64 { return float64(t.BytesIn) }},
 	{"out_bytes_total", "Size of the records and results that left, as msgpack.", false, func(t *Totals) float64 { return float64(t.BytesOut) }},
 	{"source_seconds_total", "Time spent reading records out of chunks.", false, func(t *Totals) float64 { return t.ReadTime.Seconds() }},

@@ -23,6 +23,8 @@ type Settings struct {
 	MaxSize int
 	// Sample returns an instance's totals. Without it there are only user-defined counts.
 	Sample func() Totals
+	// Samples is true if the totals have Sampled.
+	Samples bool
 	// Matched names the items of Totals.Matched.
 	Matched []string
 	// Failed is told of rows that could not be written. It may be nil.
@@ -36,6 +38,7 @@ type Recorder struct {
 
 	mu      sync.Mutex
 	columns []*column
+	flows   []flowFile
 	next    int64 // the first second that has no row yet
 	rows    []byte
 }
@@ -98,6 +101,12 @@ func open(settings Settings, now time.Time) (*Recorder, error) {
 	if settings.Sample != nil {
 		all = slices.Concat(Standard, Details)
 	}
+	if settings.Samples {
+		all = append(all, Sampling...)
+		for _, breakdown := range Breakdowns {
+			r.flows = append(r.flows, flowFile{Breakdown: breakdown})
+		}
+	}
 	for i, name := range settings.Matched {
 		all = append(all, Series{Suffix: "." + name, total: func(t *Totals) int64 { return t.Matched[i] }})
 	}
@@ -159,7 +168,7 @@ func (r *Recorder) run() {
 		case <-r.stop:
 			return
 		case <-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second))):
-			r.writeThrough(time.Now().Unix() - 1)
+			r.writeThrough(time.Now().Unix()-1, false)
 		}
 	}
 }
@@ -168,7 +177,7 @@ func (r *Recorder) run() {
 func (r *Recorder) Close() error {
 	close(r.stop)
 	<-r.done
-	r.writeThrough(max(time.Now().Unix(), r.next))
+	r.writeThrough(max(time.Now().Unix(), r.next), true)
 	return r.closeFiles()
 }
 
@@ -176,12 +185,17 @@ func (r *Recorder) closeFiles() (err error) {
 	for _, c := range r.columns {
 		err = errors.Join(err, c.file.file.Close())
 	}
+	for _, f := range r.flows {
+		if f.file != nil {
+			err = errors.Join(err, f.file.file.Close())
+		}
+	}
 	return err
 }
 
 // writeThrough writes the rows up to the given second. If seconds were missed,
 // as in a frozen process, the work goes to the first and the rest are idle.
-func (r *Recorder) writeThrough(last int64) {
+func (r *Recorder) writeThrough(last int64, isEnd bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if last == r.next-1 {
@@ -209,6 +223,11 @@ func (r *Recorder) writeThrough(last int64) {
 			r.rows = appendRow(r.rows, second, c.idleValue())
 		}
 		failure = cmp.Or(c.file.write(first, r.rows), failure)
+	}
+	for i := range r.flows {
+		if isEnd || first/flowPeriod != r.next/flowPeriod {
+			failure = cmp.Or(r.flows[i].write(&r.settings, last, &totals.Sampled), failure)
+		}
 	}
 	if failure != nil && r.settings.Failed != nil {
 		r.settings.Failed(failure)

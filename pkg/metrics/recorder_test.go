@@ -42,7 +42,7 @@ func startAt(t *testing.T, second int64, settings Settings) *run {
 }
 
 func (r *run) stopAt(second int64) {
-	r.writeThrough(second)
+	r.writeThrough(second, true)
 	must(r.t, r.closeFiles())
 }
 
@@ -50,7 +50,7 @@ func (r *run) stopAt(second int64) {
 func (r *run) feed(first, last int64) {
 	for second := first; second <= last; second++ {
 		r.totals.In++
-		r.writeThrough(second)
+		r.writeThrough(second, false)
 	}
 }
 
@@ -80,9 +80,9 @@ func TestEveryFileHasItsBusyAndIdleRows(t *testing.T) {
 	r.totals = Totals{
 		In: 100, Out: 50, Used: 90, Passed: 40, Absorbed: 30, Dropped: 20, Evicted: 3, Errors: 4, Held: 17, Queued: 6,
 		Restored: 7, ReadTime: 1100, WorkTime: 2200, SendTime: 3300, Matched: []int64{8, 9},
-		PassedByKeep: 13, PassedByHash: 14, PassedByCount: 15, PassedByLimit: 16, MissingKey: 17, FailedHaving: 18, BytesIn: 19, BytesOut: 20,
+		PassedByKeep: 13, PassedByHash: 14, PassedByCount: 15, PassedByLimit: 16, MissingKey: 17, FailedHaving: 18, BytesIn: 19, BytesOut: 20, Lost: 21,
 	}
-	r.writeThrough(100)
+	r.writeThrough(100, false)
 	r.stopAt(101)
 	want := map[string]string{
 		In: "100,100 101,0", Out: "100,50 101,0", Rate: "100,90 101,0", Exec: "100,22 101,-1",
@@ -91,7 +91,7 @@ func TestEveryFileHasItsBusyAndIdleRows(t *testing.T) {
 		Dropped: "100,20 101,0", Evicted: "100,3 101,0", Errors: "100,4 101,0", Starts: "100,1 101,0",
 		Restored: "100,7 101,0", ".slow": "100,8 101,0", ".large": "100,9 101,0",
 		PassedByKeep: "100,13 101,0", PassedByHash: "100,14 101,0", PassedByCount: "100,15 101,0", PassedByLimit: "100,16 101,0",
-		MissingKey: "100,17 101,0", FailedHaving: "100,18 101,0", BytesIn: "100,19 101,0", BytesOut: "100,20 101,0",
+		MissingKey: "100,17 101,0", FailedHaving: "100,18 101,0", BytesIn: "100,19 101,0", BytesOut: "100,20 101,0", Lost: "100,21 101,0",
 	}
 	wantFiles(t, dir, want)
 	if entries, err := os.ReadDir(dir); err != nil || len(entries) != len(want) {
@@ -152,7 +152,7 @@ func TestMissedSecondsAreIdle(t *testing.T) {
 	dir := t.TempDir()
 	r := startAt(t, 100, Settings{Dir: dir})
 	r.totals = Totals{In: 4, WorkTime: 40, Held: 3}
-	r.writeThrough(102)
+	r.writeThrough(102, false)
 	wantFiles(t, dir, map[string]string{In: "100,4 101,0 102,0", Exec: "100,10 101,-1 102,-1", Held: "100,3 101,3 102,3"})
 }
 
@@ -287,5 +287,26 @@ func TestCountPerSecondRefusesBadNames(t *testing.T) {
 		if counter, err := r.CountPerSecond(name); counter != nil || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, %v, want %q", name, counter, err, want)
 		}
+	}
+}
+
+func TestASamplersFlowsHaveARowEveryTenSecondsAndAtTheEnd(t *testing.T) {
+	for dryRun, files := range map[bool]map[string]string{
+		false: {".BY-GROUP": "", BytesDropped: "108,70 109,0 110,0 111,0", BytesWouldDrop: "108,0 109,0 110,0 111,0"},
+		true:  {".BY-GROUP-DRY-RUN": "", BytesDropped: "108,0 109,0 110,0 111,0", BytesWouldDrop: "108,70 109,0 110,0 111,0"},
+	} {
+		dir := t.TempDir()
+		r := startAt(t, 108, Settings{Dir: dir, Samples: true})
+		groups := []Flow{{"shop", Amount{3, 100}, Amount{1, 30}, Amount{2, 70}}, {Name: `=cmd("a,b")`, In: Amount{1, 5}}, {Name: "idle"}}
+		r.totals.Sampled = Sampled{All: groups[0], Groups: groups, DryRun: dryRun}
+		r.feed(108, 110)
+		groups[1].Out = Amount{1, 5}
+		r.stopAt(111)
+		for suffix, rows := range files {
+			if rows == "" {
+				files[suffix] = `109,shop,3,100,1,30,2,70 109,"'=cmd(""a,b"")",1,5,0,0,0,0 111,"'=cmd(""a,b"")",0,0,1,5,0,0`
+			}
+		}
+		wantFiles(t, dir, files)
 	}
 }

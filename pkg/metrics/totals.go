@@ -11,12 +11,16 @@ type Totals struct {
 	Evicted, Errors           int64
 	// Why records passed. Those of Passed that are in none of these were not subject to a decision.
 	PassedByKeep, PassedByHash, PassedByCount, PassedByLimit int64
+	// PassedAsContext is the copies of dropped records that keep_before passed after all.
+	PassedAsContext int64
 	// MissingKey is the records that lacked a field by which the operator groups, hashes or counts.
 	MissingKey int64
 	// BytesIn and BytesOut are the size of the records of In and Out, as msgpack.
 	BytesIn, BytesOut int64
 	// FailedHaving is the results that having dropped.
 	FailedHaving int64
+	// Lost is the results that an output gave up on, or that were neither delivered nor saved at the end.
+	Lost int64
 	// Held, HeldBytes and Queued are the present state, not sums.
 	Held, HeldBytes, Queued int64
 	// Restored is the number of held records that came from store_file.
@@ -25,6 +29,9 @@ type Totals struct {
 	ReadTime, WorkTime, SendTime time.Duration
 	// Matched counts the records of each user-defined metric.
 	Matched []int64
+	// FileFailed is true while the last change to a rules file could not be loaded.
+	FileFailed bool
+	Sampled    Sampled
 }
 
 // Kind is how a series turns a total into a second's row.
@@ -71,6 +78,7 @@ const (
 	FailedHaving  = ".FAILED-HAVING"
 	BytesIn       = ".BYTES-IN"
 	BytesOut      = ".BYTES-OUT"
+	Lost          = ".RESULTS-LOST"
 )
 
 // PluginSuffix follows an instance's id in the name of the file whose one line is its plugin's name.
@@ -115,4 +123,5 @@ var Details = []Series{
 	{FailedHaving, Count, "", func(t *Totals) int64 { return t.FailedHaving }},
 	{BytesIn, Count, "", func(t *Totals) int64 { return t.BytesIn }},
 	{BytesOut, Count, "", func(t *Totals) int64 { return t.BytesOut }},
+	{Lost, Count, "", func(t *Totals) int64 { return t.Lost }},
 }

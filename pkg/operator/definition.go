@@ -3,8 +3,8 @@ package operator
 import (
 	"slices"
 	"strings"
-	"time"
 
+	"weir/pkg/clock"
 	"weir/pkg/config"
 	"weir/pkg/keyed"
 	"weir/pkg/record"
@@ -18,6 +18,8 @@ type Definition struct {
 	NewSettings func(fields *record.Fields) Settings
 	// Migrations has one step for each release that changed what State describes, oldest first.
 	Migrations []Migration
+	// Samples is true if the operator is a Reporter of metrics.Sampled.
+	Samples bool
 }
 
 var defined []Definition
@@ -51,12 +53,14 @@ type Traits struct {
 	KeepsInput bool
 	// NeedsOrder operators are wrong if chunks reach them out of order.
 	NeedsOrder bool
+	// AwaitsRecords operators act on the absence of records, and so must know of a paused input before it has fed them.
+	AwaitsRecords bool
 	// UsesEventTime is false where time_field would have no effect.
 	UsesEventTime bool
 	// NoEventTime, if it is set, says why time_field has no effect, and what would give it one.
 	NoEventTime string
-	// SinkWarning, if it is set, tells of buffered records that the output form leaves out.
-	SinkWarning string
+	// Watches has a Path if the operator reads a file.
+	Watches WatchedFile
 	// Metric is set if the operator is a Meter.
 	Metric *MetricTraits
 	// ReportsOnce results must not be repeated after a crash, so they are
@@ -69,16 +73,22 @@ type Env struct {
 	ID     string
 	Start  Now
 	Budget *keyed.Budget
-	// EventTime returns a record's event time in Unix nanoseconds.
-	EventTime func(*record.Record) int64
-	// Gap returns the time from one event time to a later one, less any pause of the input between them.
-	Gap func(earlier, later int64) time.Duration
-	// TimeField is true if event times come from time_field, and Replay if the clocks then follow them.
-	TimeField, Replay bool
+	Clock  *clock.Clock
+	Having Having
 	// InPlace is true for an output's processor, whose Expire and Drain are never called.
 	InPlace bool
+	// ResultsOnly is true for the output form, which leaves out the records that only pass through.
+	ResultsOnly bool
 	// MaxRecord is the size of the largest record that may be held.
 	MaxRecord int
+	// Dropped, if it is not nil, is told of each record that a sampler drops.
+	Dropped func(e *record.Entry, reason string)
+}
+
+// Having is the option of that name: its test, and the fields that it reads in results. Both are nil without it.
+type Having struct {
+	Holds  func(*record.Record) bool
+	Fields *record.Fields
 }
 
 // resultDepth is how much deeper a record lies inside a result: in a list, in a map.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"math"
+	"time"
 
 	"github.com/tinylib/msgp/msgp"
 
@@ -15,6 +16,9 @@ const (
 	OffsetsField  = "_offsets"
 	MetadataField = "_metadata"
 )
+
+// DisplacedPrefix goes before the name of a record's field where a result has one of its own.
+const DisplacedPrefix = "recs_"
 
 // metadataOf returns a record's metadata, or nil if it is empty.
 func metadataOf(e *record.Entry) record.Value {
@@ -126,6 +130,37 @@ func (m *Members) TooDeep(e *record.Entry) bool {
 		m.shallow = append(record.Reuse(m.shallow), e.Group...)
 	}
 	return e.BodyAt > limit && metadataOf(e).DeeperThan(limit)
+}
+
+// Start begins a result with a member's time and metadata. Fluent Bit's parsers give the present year
+// to a time that has none, so a timestamp that is a year from the member's time_field yields to that.
+func (m *Members) Start(b *record.Builder, member *record.Entry, eventTime int64) {
+	const day = int64(24 * time.Hour)
+	if gap := member.Timestamp() - eventTime; !m.TimeField || eventTime <= 0 || max(gap, -gap) < 364*day || max(gap, -gap) > 367*day {
+		b.Start(member.Header())
+		return
+	}
+	m.item = record.AppendHeader(record.Reuse(m.item), eventTime)
+	if metadata := metadataOf(member); metadata != nil {
+		m.item = append(m.item[:len(m.item)-len(emptyMap)], metadata...)
+	}
+	b.Start(m.item)
+}
+
+// PodField is the map in which the kubernetes filter says where a record came from. Outputs such as loki take their labels from it.
+const PodField = "kubernetes"
+
+// PodOf returns a record's PodField, or nil.
+func PodOf(e *record.Entry) record.Value {
+	if !bytes.Contains(e.Body(), []byte(PodField)) { // which is far quicker than reading the keys
+		return nil
+	}
+	for key, value := range e.Body().Pairs() {
+		if key.Is(PodField) && value.Kind() == record.Map {
+			return value
+		}
+	}
+	return nil
 }
 
 // PutBodies adds the list of the members' bodies to a result.

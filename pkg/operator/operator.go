@@ -5,20 +5,13 @@ package operator
 import (
 	"time"
 
+	"weir/pkg/clock"
 	"weir/pkg/keyed"
 	"weir/pkg/record"
 )
 
-// Now is one instant in each of the clocks that operators use.
-type Now struct {
-	// Wall is Unix nanoseconds. It stamps results and aligns intervals, and may jump.
-	Wall int64
-	// Monotonic measures timeouts. It never jumps, and stands still while records cannot
-	// arrive: the instance is stopped, an input that feeds it is paused, or the process is frozen.
-	Monotonic time.Duration
-	// Uptime measures rates. It never jumps, and stands still only while the instance is stopped.
-	Uptime time.Duration
-}
+// Now is one instant in each of the clocks.
+type Now = clock.Now
 
 // Fate is what became of a record.
 type Fate uint8
@@ -42,8 +35,8 @@ type Emitter interface {
 	// Origin gives the tag of the held records that the next results are made of, so that
 	// those go to the input which fed them.
 	Origin(tag []byte)
-	// Emit sends a result. group is its OpenTelemetry group's marker, or nil.
-	Emit(tag, group, entry []byte)
+	// Emit sends a result. group is its OpenTelemetry group's marker, or nil. It is false if having has dropped it.
+	Emit(tag, group, entry []byte) (sent bool)
 	// EmitUntested is Emit without the having option: for the copy of a bad record, or a part of what Wants has tested.
 	EmitUntested(tag, group, entry []byte)
 	// Wants tests a result that is to leave in parts by the having option. It calls whole only if there is one.
@@ -90,8 +83,14 @@ type Documents interface {
 	EndDocument(now Now, tag []byte, out Emitter)
 }
 
-// Rememberer is an Operator that may know something, even after Drain, without which the next start would drop records.
+// Rememberer is an Operator that may know something, even after Drain, without which the next start would drop records or get an alert wrong.
 type Rememberer interface {
 	// Remembers reports whether it does. Its journal is then kept over a stop.
 	Remembers(now Now) bool
+}
+
+// Adviser is an Operator that can tell what no sample of the records shows, such as that an end has never matched.
+type Adviser interface {
+	// Advice is called about once a minute and at the stop. Each text is logged once, so it must not vary, or show a record's values.
+	Advice() []string
 }

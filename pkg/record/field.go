@@ -9,19 +9,22 @@ import (
 type Field struct {
 	Path
 	Source string // as the user wrote it
-	Use    Use
+	// Option is the one that names the field, and Rule the expression that reads it, if one does.
+	Option, Rule string
+	Use          Use
 	// InItems, if it is set, is a name that an expression reads in each item of the field. Such a field is only watched.
 	InItems string
 	// IntoLists makes a key that meets a list look into each of its items, and one value its own item 0, as in expressions.
 	IntoLists bool
-	// CountedBy is the function, such as sum, whose value depends on how often an item of the field is repeated, or "".
-	CountedBy string
-	// GivesItems says that the value of a computed field has an item for each of this field's.
-	GivesItems bool
+	// Counted says that an expression depends on how often an item of the field is repeated, as sum does.
+	Counted bool
+	// ComparedWith is the constant, or the list of them, with which an expression compares the field, or nil.
+	ComparedWith Value
 
 	name     string    // in results, if it is not the path's
 	routes   []route   // through the body, in the order in which they are tried
-	computed *computed // what the path starts with, or nil
+	computed *Computed // what the path starts with, or nil
+	inputOf  *Computed // or nil
 	inside   Path      // the rest of the path, inside the computed value
 	found    bool
 	repeated *Error
@@ -56,13 +59,8 @@ func (f *Field) Found() bool { return f.found }
 // IsComputed reports whether the field is a computed one, or lies inside one.
 func (f *Field) IsComputed() bool { return f.computed != nil }
 
-// ComputedName returns the name of that computed field, or "".
-func (f *Field) ComputedName() string {
-	if f.computed == nil {
-		return ""
-	}
-	return f.computed.name
-}
+// Computed returns that computed field, or nil.
+func (f *Field) Computed() *Computed { return f.computed }
 
 // route is one place in the body where a field may be: a slot that the Reader fills, and the path from there.
 type route struct {
@@ -71,10 +69,16 @@ type route struct {
 	unlessMap bool // the routes before it have looked inside a map
 }
 
-// computed is a field that is worked out from the record.
-type computed struct {
-	name    string
-	compute func(*Record) Value
+// Computed is a field that is worked out from the record.
+type Computed struct {
+	Name string
+	// Compute is called at most once for a record, and what it returns is copied.
+	Compute func(*Record) Value
+	// Inputs is what it reads. A record that has Given, if that is set, needs no computing.
+	Inputs []*Field
+	Given  *Field
+	// Type is what later expressions may know of its values.
+	Type any
 }
 
 // nameSet is a few names, which most other names are told from by their length alone.
@@ -118,12 +122,18 @@ type wantedKey struct {
 // Fields is every field that one instance reads, so that a single pass over a
 // record finds them all. The zero value is ready.
 type Fields struct {
-	all      []*Field
-	computed []*computed
-	top      level
-	slots    int
-	inJSON   nameSet // every key that a path may look for in JSON text
-	opener   *Reader
+	// MessageKey is the field that has a record's message, or nil for the usual names. It is one
+	// of these fields, and may be set before or after the expressions that read the message are compiled.
+	MessageKey *Field
+	// Option is given to the fields that are added next.
+	Option string
+
+	all, forgotten []*Field
+	computed       []*Computed
+	top            level
+	slots          int
+	inJSON         nameSet // every key that a path may look for in JSON text
+	opener         *Reader
 }
 
 // Parse adds the field that source spells.
@@ -137,7 +147,7 @@ func (fs *Fields) Parse(source string) (*Field, error) {
 
 // Add adds a field. All are added before the first record is read.
 func (fs *Fields) Add(source string, path Path) *Field {
-	field := &Field{Path: path, Source: source}
+	field := &Field{Path: path, Source: source, Option: fs.Option}
 	field.repeated = field.NewError("repeated_key", "occurs more than once; the last is used")
 	field.notUTF8 = field.NewError("invalid_utf8", "is not valid UTF-8; its bytes are used as they are")
 	fs.all = append(fs.all, field)
@@ -154,6 +164,13 @@ func (fs *Fields) Add(source string, path Path) *Field {
 	for key, rest := range path.firstKeys() {
 		field.routes = append(field.routes, fs.routesFrom(key, rest)...)
 	}
+	return field
+}
+
+// AddOptional adds a field that records are not expected to have.
+func (fs *Fields) AddOptional(source string, path Path) *Field {
+	field := fs.Add(source, path)
+	field.Use = Optional
 	return field
 }
 
@@ -194,21 +211,38 @@ func (fs *Fields) wantInJSON(path Path) {
 }
 
 // Define adds a computed field, which the fields that are added later find under its name.
-// compute is called at most once for a record, and what it returns is copied.
-func (fs *Fields) Define(name string, compute func(*Record) Value) {
-	fs.computed = append(fs.computed, &computed{name, compute})
+func (fs *Fields) Define(c *Computed) {
+	fs.computed = append(fs.computed, c)
+	for _, input := range c.Inputs {
+		input.inputOf = c
+	}
 }
 
 // ComputedNames returns the names that Define was given.
 func (fs *Fields) ComputedNames() (names []string) {
 	for _, c := range fs.computed {
-		names = append(names, c.name)
+		names = append(names, c.Name)
 	}
 	return names
 }
 
 // All returns the fields, in the order in which they were added.
 func (fs *Fields) All() []*Field { return fs.all }
+
+// Used returns those that options read, themselves or through a computed field that no record has been Given. fs may be nil.
+func (fs *Fields) Used() (used []*Field) {
+	if fs == nil {
+		return nil
+	}
+	worked := map[*Computed]bool{nil: true}
+	for _, f := range slices.Backward(slices.Concat(fs.all, fs.forgotten)) { // each reads only those before it
+		if c := f.computed; worked[f.inputOf] {
+			used, worked[c] = append(used, f), c == nil || c.Given == nil || !c.Given.found
+		}
+	}
+	slices.Reverse(used)
+	return used
+}
 
 // Open reads an entry that was held, so that Get finds its fields as it did on arrival.
 // The entry needs its tag and group. The record borrows it, and is valid until the next Open.
@@ -217,4 +251,10 @@ func (fs *Fields) Open(e *Entry) *Record {
 		fs.opener = NewReader(fs)
 	}
 	return fs.opener.open(e)
+}
+
+// Forget leaves all but the first n fields out of All. They can still be read, and are Used until the next Forget.
+func (fs *Fields) Forget(n int) {
+	fs.forgotten = slices.Clone(fs.all[n:])
+	fs.all = slices.Delete(fs.all, n, len(fs.all))
 }

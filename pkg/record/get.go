@@ -10,24 +10,45 @@ import (
 
 // Get returns a field's value, or nil if it is missing or null. The value is valid as long as the record is.
 func (r *Record) Get(f *Field) Value {
-	value := r.inBody(f)
-	if value == nil {
-		value = r.outsideBody(f)
+	var value Value
+	if len(f.routes) > 0 && len(f.routes[0].rest) == 0 { // a plain key, as most fields are
+		if found := &r.spans[f.routes[0].slot]; !found.repeated {
+			value = r.chunk[found.start:found.end]
+		}
+	}
+	if value.Kind() == Missing {
+		if value = r.inBody(f); value == nil {
+			value = r.outsideBody(f)
+		}
 		if value == nil {
 			return nil
 		}
 	}
 	f.found = true
-	if text, ok := value.Text(); ok && !utf8.Valid(text) {
-		r.Note(f.notUTF8)
+	if value.Kind() == Text && !isShortASCII(value) {
+		if text, _ := value.Text(); !utf8.Valid(text) {
+			r.Note(f.notUTF8)
+		}
 	}
 	return value
+}
+
+// isShortASCII spares most texts a call.
+func isShortASCII(text Value) bool {
+	if len(text) > 8 {
+		return false
+	}
+	var bits byte
+	for _, c := range text[1:] {
+		bits |= c
+	}
+	return bits < utf8.RuneSelf
 }
 
 func (r *Record) inBody(f *Field) Value {
 	for i := range f.routes {
 		route := &f.routes[i]
-		found := r.spans[route.slot]
+		found := &r.spans[route.slot]
 		if found.end == 0 {
 			continue
 		}
@@ -66,24 +87,34 @@ func (r *Record) outsideBody(f *Field) Value {
 
 // derived is a value that was made for the current record, from a computed field, JSON text or the items of a list.
 type derived struct {
-	computed *computed
+	computed *Computed
 	text     *byte
 	list     *byte
 	field    *Field // that has looked into the list
 	value    Value
 }
 
-func (r *Record) compute(c *computed) Value {
+func (r *Record) compute(c *Computed) Value {
 	for i := range r.derived {
 		if r.derived[i].computed == c {
 			return r.derived[i].value
 		}
 	}
-	value := c.compute(r)
-	value = r.keep(append(r.made, value...))
-	r.derived = append(r.derived, derived{computed: c, value: value})
-	return value
+	at := len(r.derived)
+	r.derived = append(r.derived, derived{computed: c}) // missing meanwhile, since a MessageKey may lead back here
+	var value Value
+	if c.Given != nil {
+		value = r.Get(c.Given)
+	}
+	if value == nil {
+		value = c.Compute(r)
+	}
+	r.derived[at].value = r.claim(append(r.made, value...))
+	return r.derived[at].value
 }
+
+// MessageKey returns Fields.MessageKey.
+func (r *Record) MessageKey() *Field { return r.fields.MessageKey }
 
 // jsonObject returns the members that fields may want of text that is a JSON object, or else nil.
 func (r *Record) jsonObject(text Value) Value {
@@ -93,13 +124,13 @@ func (r *Record) jsonObject(text Value) Value {
 		}
 	}
 	line, _ := text.Text()
-	object := r.keep(appendJSONObject(r.made, line, &r.fields.inJSON))
+	object := r.claim(appendJSONObject(r.made, line, &r.fields.inJSON))
 	r.derived = append(r.derived, derived{text: &text[0], value: object})
 	return object
 }
 
-// keep takes r.made with one more value at its end, and returns that value.
-func (r *Record) keep(made []byte) Value {
+// claim takes r.made with one more value at its end, and returns that value.
+func (r *Record) claim(made []byte) Value {
 	value := made[len(r.made):]
 	r.made = made
 	return value
@@ -113,7 +144,7 @@ func (r *Record) tagValue(index Path) Value {
 	if !ok {
 		return nil
 	}
-	return r.keep(msgp.AppendStringFromBytes(r.made, part))
+	return r.claim(msgp.AppendStringFromBytes(r.made, part))
 }
 
 // hexIfBinary turns bin, such as OTLP's trace and span ids, into the text that logs have for it.
@@ -122,7 +153,7 @@ func (r *Record) hexIfBinary(value Value) Value {
 		return value
 	}
 	id, _ := value.Text()
-	return r.keep(hex.AppendEncode(appendTextHeader(r.made, hex.EncodedLen(len(id))), id))
+	return r.claim(hex.AppendEncode(appendTextHeader(r.made, hex.EncodedLen(len(id))), id))
 }
 
 // Identifier is Get for a field that says which records belong together. What logs

@@ -121,10 +121,10 @@ func TestPlaceholdersAreNoIdentifiers(t *testing.T) {
 func TestAComputedFieldIsWorkedOutOnceAndOnlyWhenNeeded(t *testing.T) {
 	var fields record.Fields
 	calls := 0
-	fields.Define("c", func(*record.Record) record.Value {
+	fields.Define(&record.Computed{Name: "c", Compute: func(*record.Record) record.Value {
 		calls++
 		return valueOf(fmt.Sprintf(`{"n":%d}`, calls))
-	})
+	}})
 	whole, _ := fields.Parse("c")
 	inside, _ := fields.Parse("c.n")
 	var got []byte

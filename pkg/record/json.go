@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -27,10 +28,40 @@ func appendJSONObject(dst, line []byte, wanted *nameSet) []byte {
 	return c.out
 }
 
+// AppendJSON appends text that is one JSON value of any type as msgpack.
+func AppendJSON(dst, text []byte) (_ []byte, ok bool) {
+	c := jsonConverter{line: text, out: dst}
+	ok = c.value(true, jsonMaxDepth-MaxDepth) && c.peek() == 0 && c.at == len(text)
+	return c.out, ok
+}
+
+// JSONMembers appends the object that text starts with to room, and calls visit with each member until that returns false.
+// Unlike a path, it gives the members that come before a fault, as in a line that was cut. size is the object's length
+// in text, or 0 if it was not read to its end.
+func JSONMembers(text []byte, room *[]byte, visit func(key, value Value) bool) (members Value, size int) {
+	c := jsonConverter{line: text, out: *room}
+	start, pairs, whole := c.begin(true, 0xdf), 0, true
+	for more := c.peek() != '}'; more; more = whole && c.take(',') {
+		keyAt := len(c.out)
+		_, whole = c.key(true, nil)
+		valueAt := len(c.out)
+		if whole = whole && c.take(':') && c.value(true, 1); !whole {
+			c.out = c.out[:keyAt]
+			break
+		}
+		pairs, whole = pairs+1, visit(c.out[keyAt:valueAt], c.out[valueAt:])
+	}
+	c.finish(true, start, pairs)
+	if *room = c.out; whole && c.take('}') {
+		size = c.at
+	}
+	return c.out[start:], size
+}
+
 // jsonMaxDepth leaves room for any member inside a result that Fluent Bit can still decode.
 const jsonMaxDepth = HostMaxDepth - 1
 
-// jsonConverter's methods each read one thing, write it if keep is set, and report whether it was JSON.
+// jsonConverter's methods each read one thing, write it if copies is set, and report whether it was JSON.
 type jsonConverter struct {
 	line []byte
 	at   int
@@ -56,93 +87,108 @@ func (c *jsonConverter) take(expected byte) bool {
 	return true
 }
 
-func (c *jsonConverter) value(keep bool, depth int) bool {
+func (c *jsonConverter) value(copies bool, depth int) bool {
 	switch c.peek() {
 	case '"':
-		return c.text(keep)
+		return c.text(copies)
 	case '{':
-		return depth < jsonMaxDepth && c.object(keep, nil, depth+1)
+		return depth < jsonMaxDepth && c.object(copies, nil, depth+1)
 	case '[':
-		return depth < jsonMaxDepth && c.array(keep, depth+1)
+		return depth < jsonMaxDepth && c.array(copies, depth+1)
 	case 't':
-		return c.word(keep, "true", 0xc3)
+		return c.word(copies, "true", 0xc3)
 	case 'f':
-		return c.word(keep, "false", 0xc2)
+		return c.word(copies, "false", 0xc2)
 	case 'n':
-		return c.word(keep, "null", 0xc0)
+		return c.word(copies, "null", 0xc0)
 	}
-	return c.number(keep)
+	start := c.at
+	return c.number(copies) || c.notFinite(copies, start)
 }
 
-func (c *jsonConverter) object(keep bool, wanted *nameSet, depth int) bool {
-	start, pairs := c.begin(keep, 0xdf), 0
+// notFinite reads what Python and Java write for a number that JSON lacks. It stays text, which every output can carry.
+func (c *jsonConverter) notFinite(copies bool, start int) bool {
+	for _, word := range [...]string{"NaN", "Infinity", "-Infinity"} {
+		if strings.HasPrefix(View(c.line[start:]), word) {
+			c.at = start + len(word)
+			if copies {
+				c.out = msgp.AppendString(c.out, word)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func (c *jsonConverter) object(copies bool, wanted *nameSet, depth int) bool {
+	start, pairs := c.begin(copies, 0xdf), 0
 	for more := c.peek() != '}'; more; more = c.take(',') {
-		keepPair, ok := c.key(keep, wanted)
-		if !ok || !c.take(':') || !c.value(keepPair, depth) {
+		copiesPair, ok := c.key(copies, wanted)
+		if !ok || !c.take(':') || !c.value(copiesPair, depth) {
 			return false
 		}
-		if keepPair {
+		if copiesPair {
 			pairs++
 		}
 	}
-	c.finish(keep, start, pairs)
+	c.finish(copies, start, pairs)
 	return c.take('}')
 }
 
 // key writes a member's name if it is wanted.
-func (c *jsonConverter) key(keep bool, wanted *nameSet) (kept, ok bool) {
+func (c *jsonConverter) key(copies bool, wanted *nameSet) (copied, ok bool) {
 	if c.peek() != '"' {
 		return false, false
 	}
 	name, escaped, ok := c.quoted()
-	if !ok || !keep || !escaped && wanted != nil && wanted.index(name) < 0 {
+	if !ok || !copies || !escaped && wanted != nil && wanted.index(name) < 0 {
 		return false, ok
 	}
 	c.writeText(name, escaped)
 	return true, true
 }
 
-func (c *jsonConverter) array(keep bool, depth int) bool {
-	start, items := c.begin(keep, 0xdd), 0
+func (c *jsonConverter) array(copies bool, depth int) bool {
+	start, items := c.begin(copies, 0xdd), 0
 	for more := c.peek() != ']'; more; more = c.take(',') {
-		if !c.value(keep, depth) {
+		if !c.value(copies, depth) {
 			return false
 		}
 		items++
 	}
-	c.finish(keep, start, items)
+	c.finish(copies, start, items)
 	return c.take(']')
 }
 
 // begin skips an opening bracket, and starts a value whose 32-bit size finish fills in.
-func (c *jsonConverter) begin(keep bool, lead byte) (start int) {
+func (c *jsonConverter) begin(copies bool, lead byte) (start int) {
 	c.at++
 	start = len(c.out)
-	if keep {
+	if copies {
 		c.out = append(c.out, lead, 0, 0, 0, 0)
 	}
 	return start
 }
 
-func (c *jsonConverter) finish(keep bool, start, size int) {
-	if keep {
+func (c *jsonConverter) finish(copies bool, start, size int) {
+	if copies {
 		binary.BigEndian.PutUint32(c.out[start+1:], uint32(size))
 	}
 }
 
-func (c *jsonConverter) word(keep bool, word string, encoded byte) bool {
+func (c *jsonConverter) word(copies bool, word string, encoded byte) bool {
 	end := c.at + len(word)
 	if end > len(c.line) || string(c.line[c.at:end]) != word {
 		return false
 	}
 	c.at = end
-	if keep {
+	if copies {
 		c.out = append(c.out, encoded)
 	}
 	return true
 }
 
-func (c *jsonConverter) number(keep bool) bool {
+func (c *jsonConverter) number(copies bool) bool {
 	start := c.at
 	c.skipOneOf('-', '-')
 	first := c.at
@@ -159,7 +205,7 @@ func (c *jsonConverter) number(keep bool) bool {
 			return false
 		}
 	}
-	return !keep || c.writeNumber(c.line[start:c.at])
+	return !copies || c.writeNumber(c.line[start:c.at])
 }
 
 func (c *jsonConverter) skipOneOf(a, b byte) bool {
@@ -188,9 +234,9 @@ func (c *jsonConverter) writeNumber(text []byte) bool {
 	return ok
 }
 
-func (c *jsonConverter) text(keep bool) bool {
+func (c *jsonConverter) text(copies bool) bool {
 	text, escaped, ok := c.quoted()
-	if ok && keep {
+	if ok && copies {
 		c.writeText(text, escaped)
 	}
 	return ok
@@ -208,7 +254,7 @@ func (c *jsonConverter) quoted() (text []byte, escaped, ok bool) {
 			c.at = at + 1
 			return line[start:at], escaped, true
 		}
-		_, size := readEscape(line[at:])
+		_, size := ReadJSONEscape(line[at:])
 		if size == 0 {
 			return nil, false, false
 		}
@@ -244,7 +290,7 @@ func (c *jsonConverter) writeText(text []byte, escaped bool) {
 		plain := quoteOrBackslash(text, 0)
 		c.out, text = append(c.out, text[:plain]...), text[plain:]
 		if len(text) > 0 {
-			character, size := readEscape(text)
+			character, size := ReadJSONEscape(text)
 			c.out, text = utf8.AppendRune(c.out, character), text[size:]
 		}
 	}
@@ -255,8 +301,8 @@ var shortEscapes = [256]rune{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f
 
 const unicodeEscapeSize = len(`\u0000`)
 
-// readEscape reads the escape that text starts with. size is 0 if it is none of JSON's.
-func readEscape(text []byte) (character rune, size int) {
+// ReadJSONEscape reads the escape that text starts with. size is 0 if it is none of JSON's.
+func ReadJSONEscape(text []byte) (character rune, size int) {
 	if len(text) > 1 && shortEscapes[text[1]] != 0 {
 		return shortEscapes[text[1]], 2
 	}

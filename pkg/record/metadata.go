@@ -19,11 +19,20 @@ func (r *Record) hasOnlyBody() bool {
 	return r.BodyAt == plainHeaderSize && len(r.Group) == 0 && hasUsualHeader(r.Raw)
 }
 
+// Metadata returns the maps beside the body: OpenTelemetry's own fields, its attributes, and all of the metadata. Each may be nil.
+func (r *Record) Metadata() (otlp, attributes, all Value) {
+	if r.hasOnlyBody() {
+		return nil, nil, nil
+	}
+	around := r.readMetadata()
+	return around.otlp, around.attributes, around.metadata
+}
+
 func (r *Record) readMetadata() *surroundings {
 	around := &r.around
 	if !around.hasMetadata {
 		_, around.metadata = r.Stamp()
-		around.otlp = around.metadata.member("otlp")
+		around.otlp = around.metadata.Member("otlp")
 		around.readOTLP()
 		around.hasMetadata = true
 	}
@@ -50,8 +59,8 @@ func (r *Record) readGroup() *surroundings {
 		if body, _ := readHeader(r.Group, 0); body > 0 {
 			around.group = r.Group[body:]
 		}
-		around.scope = around.group.member("scope").member("attributes")
-		around.resource = around.group.member("resource").member("attributes")
+		around.scope = around.group.Member("scope").Member("attributes")
+		around.resource = around.group.Member("resource").Member("attributes")
 		around.hasGroup = true
 	}
 	return around

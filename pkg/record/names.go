@@ -18,7 +18,7 @@ func (r *Record) Names(visit func(name []byte) bool) {
 	} else {
 		around.scope, around.resource = nil, nil
 	}
-	name := r.keep(append(r.made, make([]byte, longestName)...))[:0]
+	name := r.claim(append(r.made, make([]byte, longestName)...))[:0]
 	for _, place := range [...]Value{r.Body(), around.attributes, around.otlp, around.metadata, around.scope, around.resource} {
 		if !r.visitNames(place, name, 1, visit) {
 			return
@@ -28,7 +28,7 @@ func (r *Record) Names(visit func(name []byte) bool) {
 
 func (r *Record) visitNames(from Value, parent []byte, depth int, visit func([]byte) bool) bool {
 	if line, isText := from.Text(); isText {
-		from = r.keep(appendJSONObject(r.made, line, nil))
+		from = r.claim(appendJSONObject(r.made, line, nil))
 	}
 	for key, value := range from.Pairs() {
 		text, isText := key.Text()

@@ -23,7 +23,7 @@ func IntNumber(i int64) Number { return Number{float64(i), i, true} }
 
 // FloatNumber returns f as a Number, unless it is NaN or infinite.
 func FloatNumber(f float64) (Number, bool) {
-	return Number{Float: f}, !math.IsNaN(f) && !math.IsInf(f, 0)
+	return Number{Float: f}, math.Abs(f) <= math.MaxFloat64
 }
 
 // Compare returns -1, 0 or 1 as n is less than, equal to or greater than other.

@@ -111,6 +111,21 @@ func (p Path) firstKeys() iter.Seq2[string, Path] {
 	}
 }
 
+// Splits yields each way to cut the path in two: between its steps, and at each dot of a dotted key.
+func (p Path) Splits() iter.Seq2[Path, Path] {
+	return func(yield func(start, rest Path) bool) {
+		for i := range p {
+			for key, rest := range p[i:].firstKeys() {
+				last := p[i]
+				last.Key = key
+				if len(rest) > 0 && !yield(append(p[:i:i], last), rest) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Lookup returns the value at the path inside a plain value, or nil if it is missing or null.
 // A record's fields are read with Record.Get, which looks in more places.
 func (p Path) Lookup(from Value) Value {

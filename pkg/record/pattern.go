@@ -26,7 +26,7 @@ func CompilePattern(source string) (Pattern, error) {
 	tree, test := cutAnchors(tree.Simplify())
 	finder := wordFinder{}
 	found := finder.wordsOf(tree)
-	decides := found.exact && !(finder.folds && finder.keepsCase)
+	decides := found.exact && !(finder.folds && finder.mindsCase)
 	if !found.exact {
 		test = bytes.Contains
 	}

@@ -27,7 +27,7 @@ func (s wordSet) shortest() int {
 
 // wordFinder finds an expression's words, and notes how their letters take case.
 type wordFinder struct {
-	folds, keepsCase bool
+	folds, mindsCase bool
 }
 
 func (f *wordFinder) wordsOf(tree *syntax.Regexp) wordSet {
@@ -59,7 +59,7 @@ func (f *wordFinder) literal(tree *syntax.Regexp) wordSet {
 	}
 	if slices.ContainsFunc(tree.Rune, unicode.IsLetter) {
 		folds := tree.Flags&syntax.FoldCase != 0
-		f.folds, f.keepsCase = f.folds || folds, f.keepsCase || !folds
+		f.folds, f.mindsCase = f.folds || folds, f.mindsCase || !folds
 	}
 	return wordSet{[]string{string(tree.Rune)}, true}
 }
@@ -74,7 +74,7 @@ func (f *wordFinder) class(ranges []rune) wordSet {
 		}
 		for c := pair[0]; c <= pair[1]; c++ {
 			set.words = append(set.words, string(c))
-			f.keepsCase = f.keepsCase || unicode.IsLetter(c)
+			f.mindsCase = f.mindsCase || unicode.IsLetter(c)
 		}
 	}
 	if len(set.words) == 0 {

@@ -26,6 +26,7 @@ type located struct {
 	start, body, end     int
 	groupStart, groupEnd int
 	containers           int
+	largest              span
 	malformed            *Error
 }
 
@@ -41,7 +42,8 @@ type Reader struct {
 	spans                []span // fields.slots for each entry of block
 	record               Record
 	remembered           [mostRemembered]nestedValue
-	nested               int // how many of them the current record has been compared with
+	largest              span // the value in the current body
+	nested               int  // how many of them the current record has been compared with
 }
 
 // NewReader returns a Reader that finds the given fields, which may be nil.
@@ -57,7 +59,11 @@ func (r *Reader) Reset(tag, chunk []byte) {
 	r.chunk, r.at, r.groupStart, r.groupEnd, r.strayEnd = chunk, 0, 0, 0, false
 	r.forgetNested()
 	clear(r.record.derived[:cap(r.record.derived)])
-	r.record = Record{Entry: Entry{Tag: tag}, chunk: chunk, fields: r.fields, derived: r.record.derived, made: Reuse(r.record.made)}
+	members := r.record.members[:cap(r.record.members)]
+	if clear(members); len(members) > blockSize {
+		members = nil
+	}
+	r.record = Record{Entry: Entry{Tag: tag}, chunk: chunk, fields: r.fields, derived: r.record.derived, made: Reuse(r.record.made), members: members[:0]}
 }
 
 // open reads a single entry.
@@ -92,9 +98,9 @@ func (r *Reader) Record(i int) *Record {
 	group := r.group(entry.groupStart, entry.groupEnd)
 	sameGroup := len(group) > 0 && len(record.Group) > 0 && &group[0] == &record.Group[0]
 	record.Group, record.around.hasGroup, record.around.hasMetadata = group, record.around.hasGroup && sameGroup, false
-	record.derived, record.made = record.derived[:0], record.made[:0]
-	record.Malformed, record.Err, record.containers = entry.malformed, nil, entry.containers
-	record.spans = r.spans[i*slots : (i+1)*slots]
+	record.derived, record.made, record.members = record.derived[:0], record.made[:0], record.members[:0]
+	record.Malformed, record.Err, record.OverLimit, record.containers = entry.malformed, nil, false, entry.containers
+	record.spans, record.largest = r.spans[i*slots:(i+1)*slots], entry.largest
 	return record
 }
 
@@ -132,8 +138,9 @@ func (r *Reader) readEntry(spans []span) {
 	case kindOfLead[r.chunk[body]] != Map:
 		entry.body, entry.malformed = body, ErrNotMap
 	default:
-		entry.body, r.nested = body, 0
+		entry.body, r.nested, r.largest = body, 0, span{}
 		entry.end, entry.containers = r.readMap(body, &r.fields.top, spans)
+		entry.largest = span{start: r.largest.start - body, end: r.largest.end - body}
 	}
 	if entry.malformed != nil {
 		entry.end, _ = skip(r.chunk, r.at)
@@ -257,7 +264,9 @@ func (r *Reader) readMap(at int, wanted *level, spans []span) (end, containers i
 			if at < 0 {
 				return -1, 0
 			}
-			containers += nested
+			if containers += nested; at-valueAt > r.largest.end-r.largest.start { // no value is larger than the one that it is in
+				r.largest = span{start: valueAt, end: at}
+			}
 		}
 		if key != nil {
 			spans[key.slot] = span{valueAt, at, repeated || spans[key.slot].repeated}

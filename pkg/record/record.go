@@ -109,12 +109,16 @@ type Record struct {
 	Malformed *Error
 	// Err is the first thing found wrong while the record was being used.
 	Err *Error
+	// OverLimit says that an expression gave up on the record, as Err explains. No rule has judged it, so it must pass.
+	OverLimit bool
 
 	chunk      []byte
 	spans      []span
+	largest    span // of the body's values, from its start
 	containers int
 	fields     *Fields
 	around     surroundings
+	members    []Member
 	derived    []derived
 	made       []byte // the values that are not in the chunk
 }
@@ -124,6 +128,30 @@ func (r *Record) Note(invalid *Error) {
 	if r.Err == nil {
 		r.Err = invalid
 	}
+}
+
+// Member is one of a map's.
+type Member struct {
+	Name  []byte
+	Value Value
+}
+
+// Members returns those of the body. It reads them once, and does not walk the largest value again, which in a pod's record is most of it.
+func (r *Record) Members() []Member {
+	body := r.Body()
+	if len(r.members) > 0 || body.Kind() != Map {
+		return r.members
+	}
+	at, items := head(body, 0)
+	for ; items > 0; items -= 2 {
+		valueAt := skipValue(body, at)
+		name, _ := body[at:valueAt].Text()
+		if at = r.largest.end; valueAt != r.largest.start {
+			at = body.endOfItem(valueAt, items == 2)
+		}
+		r.members = append(r.members, Member{name, body[valueAt:at]})
+	}
+	return r.members
 }
 
 // DeeperThan reports whether the body nests more than limit containers, itself included.

@@ -92,8 +92,8 @@ func (s *search) longestStart(from Value, key string, longest int, dotted bool) 
 	return found, length
 }
 
-// member returns the value of exactly this key of a map, or nil.
-func (v Value) member(key string) Value {
+// Member returns the value of exactly this key of a map, or nil.
+func (v Value) Member(key string) Value {
 	var plain search
 	value, _ := plain.longestStart(v, key, len(key), false)
 	return value

@@ -1,6 +1,9 @@
 package record
 
-import "bytes"
+import (
+	"bytes"
+	"math/bits"
+)
 
 // groupEnd is the entry that closes an OpenTelemetry group.
 const groupEnd = usualHeader + "\xff\xff\xff\xfe\x00\x00\x00\x00\x80\x80"
@@ -15,9 +18,18 @@ type Writer struct {
 // Reset empties the chunk and keeps its memory.
 func (w *Writer) Reset() { w.chunk, w.group = w.chunk[:0], w.group[:0] }
 
+// Reserve makes room for this many more bytes. append grows a large buffer by only a quarter, and clears what it adds.
+func (w *Writer) Reserve(size int) {
+	if needed := len(w.chunk) + size; needed > cap(w.chunk) && needed < LargestChunk {
+		w.chunk = append(make([]byte, 0, min(1<<bits.Len(uint(needed-1)), LargestChunk+len(groupEnd))), w.chunk...)
+	}
+}
+
 // Resume starts from a copy of the head of a chunk that ends inside group.
 func (w *Writer) Resume(head, group []byte) {
-	w.chunk, w.group = append(w.chunk[:0], head...), append(w.group[:0], group...)
+	w.Reset()
+	w.Reserve(len(head))
+	w.chunk, w.group = append(w.chunk, head...), append(w.group, group...)
 }
 
 // Write appends an entry that belongs to group, which is nil for none.
@@ -25,10 +37,7 @@ func (w *Writer) Write(group, entry []byte) {
 	if len(group) > 0 || len(w.group) > 0 {
 		w.Enter(group)
 	}
-	if needed := len(w.chunk) + len(entry); needed > cap(w.chunk) && needed < LargestChunk {
-		// append grows a large buffer by only a quarter, and clears what it adds.
-		w.chunk = append(make([]byte, 0, min(max(needed, 2*len(w.chunk)), LargestChunk+len(groupEnd))), w.chunk...)
-	}
+	w.Reserve(len(entry))
 	w.chunk = append(w.chunk, entry...)
 }
 

@@ -24,7 +24,7 @@ func BenchmarkStatistics(b *testing.B) {
 	for b.Loop() {
 		for i, in := range instances {
 			start := time.Now()
-			in.Process(tag, chunk, nil)
+			operatortest.Process(in.Runner, tag, chunk)
 			spent[i] += time.Since(start)
 		}
 	}

@@ -3,82 +3,158 @@ package runner
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
+	"weir/pkg/delivery"
 	"weir/pkg/keyed"
 	"weir/pkg/operator"
 )
 
-// Send delivers a batch, which is borrowed. It is called without the runner's lock. After an error
-// the batch stays first in its lane. A nil Send means that nothing can be delivered for now.
-type Send func(*Batch) error
+// Send gives the host a batch, which is borrowed. It is called without the runner's lock, and never
+// in the middle of a chunk. After an error the batch stays first in its lane. A nil Send takes nothing.
+type Send func(*delivery.Batch) (delivery.Receipt, error)
+
+// Sink returns the Send of a host that has delivered a batch once write has succeeded.
+func Sink(write func(*delivery.Batch) error) Send {
+	return func(batch *delivery.Batch) (delivery.Receipt, error) { return delivery.Receipt{}, write(batch) }
+}
 
 // ErrLater is what a Send returns for a batch that the host has no room for yet. It is no fault.
 var ErrLater = errors.New("the host has no room yet")
 
+// Ready is what the host is to do after a step.
+type Ready struct {
+	// Inline goes on in place of the chunk if Changed is true. It is borrowed until the next chunk.
+	Inline  []byte
+	Changed bool
+	// Returned is true if it has results, so that the chunk which it joins is to be acknowledged.
+	Returned bool
+	// Spill asks for a call of Spill now, and Flush for the host's chunks to go to the outputs now.
+	Spill, Flush bool
+	// Full is true if the instance should be given no more of an earlier one's burst.
+	Full bool
+	// Wait is how soon Tick has work.
+	Wait time.Duration
+	// Pending is true during a stop while more may be delivered, and Flowing if some of that is not stuck.
+	// Idle is how long the outputs have kept the stop waiting.
+	Pending, Flowing bool
+	Idle             time.Duration
+}
+
 const (
-	// releaseStep is how much is released between deliveries, so that state
-	// which is all due at once is never in memory twice over.
+	// releaseStep is how much is released or delivered between two writes of the journal.
 	releaseStep = 1 << 20
+	// longestRound is how many such steps a host that ticks gets at once.
+	longestRound = 16
 	// longestWait is the most that passes between ticks, and watchingWait the
 	// most while something is held, so that a freeze shows as a late tick.
 	longestWait  = time.Second
 	watchingWait = 250 * time.Millisecond
-	trimEvery    = time.Minute
+	// ackWait is how often a host is asked for acknowledgements that no result waits for.
+	ackWait   = 100 * time.Millisecond
+	trimEvery = time.Minute
 )
 
-// Tick releases what is due and delivers what waits. It returns how soon it has work
-// again, and the error if a batch could not be delivered; the host then decides when to retry.
-func (r *Runner) Tick(send Send) (time.Duration, error) {
+// Advance takes the host's acknowledgements. A Tick or a Stop comes next.
+func (r *Runner) Advance(acks []delivery.Ack) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.replay != nil {
-		r.replay.idleUntil(r.clocks.real().UnixNano())
-	}
-	err := r.releaseAndDeliver(send)
-	r.trim()
-	r.adviseIfDue()
-	return r.wait(), err
+	r.readClock()
+	r.results.Advance(acks)
 }
 
-// trim frees the buffers that are kept for reuse, so that a burst does not cost its memory for ever.
-func (r *Runner) trim() {
-	if r.now.Uptime-r.trimmed >= trimEvery {
+// Tick releases what is due and delivers what may leave. The error is that of a batch which the host did not take.
+func (r *Runner) Tick(send Send) (Ready, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.clock.Replays {
+		r.clock.Idle()
+	}
+	if !r.ticked && r.plan.form.Delivers && r.plan.form.Inline { // an output would send them elsewhere
+		r.ticked = true
+		r.takeOverUnclaimed()
+	}
+	ready, err := r.round(send)
+	if r.now.Uptime-r.trimmed >= trimEvery { // so that a burst does not cost its memory for ever
 		r.trimmed = r.now.Uptime
 		r.budget.DropSpares()
-		r.outbox.spares.drop()
-		r.out.inline.writer.Trim()
-		r.out.unconfirmed.writer.Trim()
+		r.results.Trim()
 	}
+	if r.plan.Dropped == nil && !r.plan.FollowsRecords && r.adviser.Due(r.now.Wall) { // in a replay the stop advises, since a minute may be two lines
+		r.advise()
+	}
+	return ready, err
 }
 
-// Deliver delivers what waits, and lets no time pass.
-func (r *Runner) Deliver(send Send) error {
+// Deliver delivers what may leave, and lets no time pass.
+func (r *Runner) Deliver(send Send) error { return r.deliverAt(delivery.Burst, send) }
+
+// Spill delivers what cannot wait for a tick.
+func (r *Runner) Spill(send Send) error { return r.deliverAt(delivery.Forced, send) }
+
+func (r *Runner) deliverAt(least delivery.Pace, send Send) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	defer r.commit()
-	return r.deliver(send)
+	r.results.BeginRound()
+	for more := true; more; r.commit(r.tickCommit) {
+		var stepErr error
+		more, stepErr = r.deliver(least, send)
+		err = cmp.Or(err, stepErr)
+	}
+	return err
 }
 
-// Stop delivers everything that is held or, with a store_file, saves it. It is called again
-// after records that come late, and after an error, which means that something is left.
-func (r *Runner) Stop(send Send) error {
+// BeginStop says that the inputs have been paused for good. With handsOver, what can
+// be neither delivered nor saved is left in memory for the instance that a reload starts.
+func (r *Runner) BeginStop(handsOver bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.readClock()
+	r.handsOver = handsOver
+	r.results.Stop(handsOver || r.saver.works())
+}
+
+// Stop delivers what is held or, with a store_file, saves it. It is called again
+// while something is Pending, and after records that come late.
+func (r *Runner) Stop(send Send) (Ready, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	defer r.advise() // after the last results, which having may not have met yet
+	r.readClock()
+	r.results.Stop(r.handsOver || r.saver.works())
 	if r.phase == running {
 		r.phase = saving
-		r.outbox.journalAllKept()
 		r.revision++ // the clocks have moved, at least
 	}
 	if r.phase == saving && r.keepsState() {
-		err := r.releaseAndDeliver(send)
-		if r.saveAtStop() {
-			return err
+		ready, err := r.round(send)
+		saveErr := r.saver.save()
+		if saveErr == nil {
+			return ready, err
 		}
+		r.Report("store_file could not be written at the stop, so the state is delivered", saveErr)
+	}
+	if r.phase != draining && r.saver != nil && !r.saver.works() {
+		wanted := r.saver.Size()
+		r.unlocked(func() { r.saver.giveWay(wanted) })
 	}
 	r.phase = draining
-	return r.releaseAndDeliver(send)
+	return r.round(send)
+}
+
+// Abandon ends a stop's sending.
+func (r *Runner) Abandon() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.results.Abandon()
+}
+
+// CanRecall reports whether the host may drop a ticket's results, since the next start would get them.
+func (r *Runner) CanRecall(ticket delivery.Ticket) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.results.CanRecall(ticket)
 }
 
 // Saves reports whether a stop keeps the state, and undelivered results, in store_file.
@@ -87,6 +163,9 @@ func (r *Runner) Saves() bool {
 	defer r.mu.Unlock()
 	return r.keepsState() && r.phase != draining
 }
+
+// keepsState reports whether a stop leaves the state in store_file.
+func (r *Runner) keepsState() bool { return r.saver != nil && r.plan.StoreFile != "" }
 
 // EndDocument tells the operator that a file with this tag has ended.
 func (r *Runner) EndDocument(tag []byte) {
@@ -98,111 +177,142 @@ func (r *Runner) EndDocument(tag []byte) {
 	}
 }
 
-// releaseAndDeliver releases only as fast as the host takes, so what is left stays in the operator's state.
-func (r *Runner) releaseAndDeliver(send Send) error {
+// round releases only as fast as the host takes, so what is left stays in the operator's state.
+func (r *Runner) round(send Send) (ready Ready, err error) {
 	step := r.expireOne
 	if r.phase == draining {
 		step = r.drainOne
 	}
-	r.commit() // confirms the last chunk's results, so that a crash does not repeat both them and this release
-	for {
-		r.readClock()
+	r.readClock()
+	r.results.Stored()
+	r.results.BeginRound()
+	for steps, more := 0, true; more && (steps < longestRound || !r.plan.form.Inline); steps++ {
 		r.lap()
-		more := r.release(step, min(releaseStep, r.out.fullAt-r.outbox.bytes))
+		r.unreleased = r.release(step, min(releaseStep, r.results.Room()))
 		r.totals.WorkTime += r.lap()
-		err := r.deliver(send)
-		r.commit()
-		if !more || r.blocked && r.outbox.bytes >= r.out.fullAt {
-			return err
+		if r.unreleased && r.results.Queued() > 2*releaseStep && r.due() <= r.now.Monotonic || r.phase == draining {
+			r.budget.DropSpares() // in a burst, the state's buffers would stand beside the results that wait
 		}
-		if err != nil && !errors.Is(err, ErrLater) {
-			send = func(*Batch) error { return err } // a sink that is down is not tried for each step
-		}
+		moreToSend, stepErr := r.deliver(delivery.Burst, send)
+		err = cmp.Or(err, stepErr)
+		r.commit(r.tickCommit)
+		r.readClock()
+		more = moreToSend || r.unreleased && r.results.Room() > 0
 	}
+	r.reportLoss()
+	releasing := r.unreleased && r.results.Room() > 0
+	ready = Ready{Flush: r.results.WantsFlush(), Full: r.results.Room() <= 0, Wait: r.wait(), Idle: r.results.Idle()}
+	ready.Pending, ready.Flowing = releasing || r.results.Pending(), releasing || r.results.Flowing()
+	return ready, err
 }
 
-// deliver offers each lane's batches until one is refused. It returns the first error, and prefers a fault to ErrLater.
-func (r *Runner) deliver(send Send) error {
-	var fault, later error
-	r.blocked = false
-	for i := 0; i < len(r.outbox.lanes); i++ {
-		err := r.deliverLane(r.outbox.lanes[i], send)
-		if errors.Is(err, ErrLater) {
-			later = err
-		} else {
-			fault = cmp.Or(fault, err)
-		}
+// deliver offers batches until none may leave, or a step's worth has. It prefers a fault to ErrLater.
+func (r *Runner) deliver(least delivery.Pace, send Send) (more bool, err error) {
+	if send == nil || r.sending { // a batch may come round to this instance again, under another tag
+		return false, nil
 	}
-	// What cannot leave counts toward max_memory. Evicting only adds to it, so half stays for the state.
-	r.budget.MaxBytes = r.plan.maxMemory - min(r.outbox.bytes, r.ceiling())
-	return cmp.Or(fault, later)
-}
-
-func (r *Runner) deliverLane(l *lane, send Send) error {
-	// What other goroutines add meanwhile waits for the next call, so that this one ends.
-	for range len(l.waiting()) {
-		if send == nil || l.sending {
-			r.blocked = true
-			return nil
+	r.sending = true
+	defer func() { r.sending = false }()
+	for sent := 0; sent < releaseStep; {
+		if r.evictionWaits {
+			r.keepLimits()
 		}
-		batch := r.outbox.peek(l)
-		// A spill is to take the input to its limit, and so stop a flood.
-		batch.Urgent = batch.Urgent || r.isCrowded() || r.midChunk && l.credit > 0
+		batch := r.results.Next(least)
+		if batch == nil {
+			r.limitState()
+			return false, err
+		}
+		var receipt delivery.Receipt
+		var sendErr error
 		start := time.Now()
-		if err := r.offer(l, batch, send); err != nil {
-			r.blocked = true
-			return err
-		}
-		r.totals.Out += int64(batch.Records)
-		r.totals.BytesOut += int64(len(batch.Chunk()))
+		r.unlocked(func() { receipt, sendErr = send(batch) })
 		r.totals.SendTime += time.Since(start)
-		r.revision++
-		journaled := batch.journaled.generation != 0
-		r.outbox.acknowledge(l, batch.Receipt != nil && r.keepsResults())
-		r.noteDelivery(journaled)
+		if sendErr != nil {
+			if err == nil || errors.Is(err, ErrLater) {
+				err = sendErr
+			}
+			r.results.Refused(batch)
+			continue
+		}
+		sent += len(batch.Chunk())
+		r.results.Taken(batch, receipt)
+		r.reported = true
 	}
-	return nil
+	return true, err
 }
 
-// offer gives up the lock for the length of the send, unless a chunk is half processed.
-func (r *Runner) offer(l *lane, batch *Batch, send Send) error {
-	l.sending = true
-	defer func() { l.sending = false }()
-	if !r.midChunk {
-		r.mu.Unlock()
-		defer r.mu.Lock()
-	}
-	return send(batch)
+func (r *Runner) unlocked(work func()) {
+	r.mu.Unlock()
+	defer r.mu.Lock()
+	work()
 }
 
-// ceiling is the most that the outbox holds, but for the last result, on a host that lets it spill.
-func (r *Runner) ceiling() int { return r.plan.maxMemory / 2 }
+// limitState counts what cannot leave toward max_memory. Evicting only adds to that, so half stays for the state.
+func (r *Runner) limitState() {
+	r.budget.MaxBytes = r.plan.maxMemory - min(r.results.Charged(), r.plan.maxMemory/2)
+}
 
-// isCrowded reports whether the outbox is so near its ceiling that nothing in it may wait.
-func (r *Runner) isCrowded() bool { return r.outbox.bytes > r.ceiling()/4*3 }
+// reportLoss logs the results that outputs have given up on since it last did.
+func (r *Runner) reportLoss() {
+	lost := r.results.Totals().Lost
+	if lost > r.lossReported {
+		r.problems.log(Error, fmt.Sprintf("%d results are lost, because an output gave up on them; "+
+			"raise its retry_limit or, if its receiver refuses large requests, lower max_size", lost-r.lossReported))
+		r.lossReported = lost
+	}
+}
 
 // Backlog returns the size of what waits for delivery, and whether that is all that the runner has room for.
 func (r *Runner) Backlog() (bytes int, full bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.outbox.bytes, r.isCrowded()
+	return r.results.Queued(), r.results.Charged() > r.plan.maxMemory/8*3
 }
 
 // wait returns how soon Tick has work.
 func (r *Runner) wait() time.Duration {
-	due := r.due()
-	wait := min(max(due, r.now.Monotonic)-r.now.Monotonic, watchingWait)
-	switch {
-	case r.blocked && r.outbox.bytes >= r.out.fullAt:
+	wait := longestWait
+	if due := r.due(); due != keyed.Never {
 		wait = watchingWait
-	case r.outbox.bytes > 0 && !r.blocked:
+		if r.results.Room() > 0 {
+			wait = min(max(due, r.now.Monotonic)-r.now.Monotonic, wait)
+		}
+	}
+	switch {
+	case r.results.Moving():
 		wait = 0
-	case due == keyed.Never:
-		wait = longestWait
+	case r.results.Pending():
+		wait = min(wait, ackWait)
 	}
-	if r.journalHasWork() {
-		wait = min(wait, journalWait)
+	if r.saver != nil {
+		wait = min(wait, r.saver.wait())
 	}
-	r.clocks.expected = wait
+	r.clock.Expected = wait
 	return wait
+}
+
+// Due returns exactly how soon a Tick has something to release or deliver, if it ever has.
+func (r *Runner) Due() (wait time.Duration, any bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.results.Queued() > 0 {
+		return 0, true
+	}
+	due := r.due()
+	return max(due, r.now.Monotonic) - r.now.Monotonic, due != keyed.Never
+}
+
+// MustSpill reports whether Process would still ask for a spill.
+func (r *Runner) MustSpill(source *Source) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.results.MustSpill(&source.Source)
+}
+
+// Replaying reports whether the instance is reading old records by their event times. While
+// more are at hand it should not be ticked: one key's timestamps would then close another's group.
+func (r *Runner) Replaying() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.clock.InThePast()
 }

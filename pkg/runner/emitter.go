@@ -1,29 +1,29 @@
 package runner
 
 import (
+	"weir/pkg/delivery"
 	"weir/pkg/metrics"
 	"weir/pkg/operator"
 	"weir/pkg/record"
 )
 
 // emitter counts the fate of what leaves an operator, and routes it: back into the chunk
-// being filtered, or to the outbox.
+// being filtered, or to the log of results.
 type emitter struct {
 	form    Form
-	outbox  *outbox
-	sources *sources
+	results *delivery.Log
 	totals  *metrics.Totals
 	warn    func(message string)
 	having  func(tag, group, entry []byte) bool // or nil
-	// fullAt is the size of the outbox from which results should be put off.
-	fullAt int
 
-	inline      rewriter
-	unconfirmed unconfirmed
-	// diverted sends even the chunk's own tag to the outbox. That is so outside a
+	arrival  Arrival
+	stream   *delivery.Stream // of the arrival
+	used     int              // the bytes of its records that the operator used
+	inline   rewriter
+	returned returned
+	// diverted sends even the chunk's own tag to the log. That is so outside a
 	// chunk, and while entries of the tag wait there, which nothing may overtake.
 	diverted bool
-	source   *Source // of the chunk
 
 	current    *record.Record
 	currentEnd int
@@ -35,23 +35,35 @@ type emitter struct {
 	hasOrigin bool
 }
 
-func (e *emitter) beginChunk(source *Source, tag, chunk []byte, diverted bool) {
-	e.source, e.diverted = source, diverted || !e.form.Inline
-	e.inline.begin(tag, chunk)
+func (e *emitter) beginChunk(in Arrival, diverted bool) {
+	e.arrival, e.stream = in, e.results.Arrive(&in.Source.Source, in.Tag)
+	e.diverted = diverted || !e.form.Inline || in.Relayed || e.stream.Waits()
+	e.used = 0
+	e.inline.begin(in.Tag, in.Chunk)
 }
 
-func (e *emitter) endChunk(reader *record.Reader, replace func([]byte)) {
+func (e *emitter) endChunk(reader *record.Reader) (ready Ready) {
+	in := &e.arrival
 	if len(e.inline.undecodable) > 0 && e.form.Delivers {
-		e.outbox.open(route{source: e.source, tag: e.inline.tag}, 0) // even empty, it diverts the tag
-		e.outbox.lane(e.source).newChunk = true
+		e.results.EndChunk(e.stream)
 	}
-	e.unconfirmed.endChunk(e.inline.tag, e.inline.writer.Bytes())
-	e.inline.end(reader, replace)
-	e.diverted, e.current = true, nil
+	if records := e.returned.records; records > 0 {
+		held, heldRecords := e.returned.take(e.inline.writer.Bytes())
+		e.results.Returned(in.Open, records, held, heldRecords)
+		ready.Returned = true
+	}
+	ready.Inline, ready.Changed = e.inline.end(reader)
+	wentOn := len(ready.Inline)
+	if !ready.Changed && e.form.Inline {
+		wentOn = len(in.Chunk)
+	}
+	e.results.Depart(len(in.Chunk), e.used, wentOn, !in.Burst)
+	e.arrival, e.stream, e.diverted, e.current = Arrival{}, nil, true, nil
+	return ready
 }
 
 func (e *emitter) beginRecord(r *record.Record, end int) {
-	e.unconfirmed.endStep()
+	e.returned.endStep()
 	e.current, e.currentEnd = r, end
 	e.sent, e.inPlace, e.hasOrigin = false, false, false
 }
@@ -66,6 +78,7 @@ func (e *emitter) endRecord(fate operator.Fate) {
 			e.pass(true)
 		}
 		e.totals.Used++
+		e.used += len(e.current.Raw)
 		e.count(fate, 1)
 	}
 	if !e.inPlace && e.form.Inline {
@@ -75,7 +88,7 @@ func (e *emitter) endRecord(fate operator.Fate) {
 
 // beginRelease is called before the operator releases something that may not be the current record's.
 func (e *emitter) beginRelease() {
-	e.unconfirmed.endStep()
+	e.returned.endStep()
 	e.current, e.hasOrigin = nil, false
 }
 
@@ -127,10 +140,10 @@ func (e *emitter) pass(isResult bool) {
 		e.inPlace = true
 		e.inline.keep(r, e.currentEnd)
 	default:
-		batch := e.outbox.add(route{source: e.source, tag: r.Tag, result: isResult}, r.Group, r.Raw)
-		if r.Malformed == record.ErrCut {
-			e.outbox.seal(batch) // the rest of a cut chunk would swallow any bytes put after it
-		}
+		e.results.Add(&delivery.Entry{
+			Tag: r.Tag, Group: r.Group, Raw: r.Raw, Origin: e.stream,
+			Result: isResult, Held: e.arrival.Relayed, Cut: r.Malformed == record.ErrCut,
+		})
 	}
 }
 
@@ -138,7 +151,9 @@ func (e *emitter) Replace(tag, entry []byte) {
 	e.sent = true
 	ownTag := string(tag) == string(e.inline.tag)
 	if !ownTag || !e.putInChunk(e.current.Group, entry) {
-		e.outbox.add(route{source: e.source, tag: tag, retagged: !ownTag, result: true}, e.current.Group, entry)
+		e.results.Add(&delivery.Entry{
+			Tag: tag, Group: e.current.Group, Raw: entry, Origin: e.stream, Retagged: !ownTag, Result: true, Held: e.arrival.Relayed,
+		})
 	}
 }
 
@@ -160,10 +175,11 @@ func (e *emitter) Origin(tag []byte) {
 	e.hasOrigin = true
 }
 
-func (e *emitter) Emit(tag, group, entry []byte) {
-	if e.having == nil || e.having(tag, group, entry) {
+func (e *emitter) Emit(tag, group, entry []byte) (sent bool) {
+	if sent = e.having == nil || e.having(tag, group, entry); sent {
 		e.send(tag, group, entry, true)
 	}
+	return sent
 }
 
 func (e *emitter) EmitUntested(tag, group, entry []byte) { e.send(tag, group, entry, true) }
@@ -182,26 +198,26 @@ func (e *emitter) Return(tag, group, entry []byte) {
 // send routes an entry that may be made of held records.
 func (e *emitter) send(tag, group, entry []byte, isResult bool) {
 	if !e.diverted && string(tag) == string(e.inline.tag) {
-		e.diverted = e.form.MayRefuseChunk || e.source != nil && e.source.wantsBatch(e.inline.growthWith(entry))
+		if e.diverted = e.arrival.Open.Ticket == 0 || e.form.MayRefuseChunk; !e.diverted && e.returned.records == 0 {
+			e.inline.room = min(e.inline.room, e.results.InlineRoom(e.stream, len(e.arrival.Chunk), e.arrival.OpenSize))
+		}
 		if e.putInChunk(group, entry) {
-			e.unconfirmed.add(e.inline.writer.Bytes(), group, entry)
+			e.returned.add(e.inline.writer.Bytes(), group, entry)
 			return
 		}
 	}
-	to := route{tag: tag, result: isResult}
+	result := delivery.Entry{Tag: tag, Group: group, Raw: entry, Retagged: true, Result: isResult, Held: true}
 	switch {
 	case e.hasOrigin:
-		to.source, to.retagged = e.sources.of(e.origin), string(tag) != string(e.origin)
+		result.Origin, result.Retagged = e.results.Origin(e.origin), string(tag) != string(e.origin)
 	case e.current != nil:
-		to.source, to.retagged = e.source, string(tag) != string(e.current.Tag)
-	default:
-		to.source, to.retagged = e.sources.safest(), true
+		result.Origin, result.Retagged = e.stream, string(tag) != string(e.current.Tag)
 	}
-	e.outbox.add(to, group, entry).Made = true
+	e.results.Add(&result)
 }
 
 func (e *emitter) Full() bool {
-	return !e.form.Replays && e.outbox.bytes+len(e.inline.writer.Bytes()) >= e.fullAt
+	return !e.form.Replays && e.results.Room() <= len(e.inline.writer.Bytes())
 }
 
 func (e *emitter) Settle(fate operator.Fate, records int) {

@@ -90,9 +90,6 @@ func TestRulesThatDoNothingSaySoOnce(t *testing.T) {
 		{sampling.Definition, `interval 2; field1 slow "1m30s" <= ms`, "as in seconds("},
 		{sampling.Definition, `interval 2; keep ms >= "1.5 MiB"`, "write a number of bytes"},
 		{sampling.Definition, `interval 2; keep ms == "1s" || ms > "10" || level > "09:00:00" || level < "2026-03-01" || level > "m"`, ""},
-		{sampling.Definition, `interval 2; keep level == ("error" or "warn")`, `"error" is not true or false, so or takes it as false; for one of several values write a list`},
-		{sampling.Definition, `interval 2; keep any(status, # == 500 || 503)`, `503 is not true or false`},
-		{sampling.Definition, `interval 2; field1 a level or "none"`, `for a default write ??`},
 		{sampling.Definition, `interval 2; keep level in "error,warn"`, `in takes "error,warn" as one value, and matches only that whole text; write a list`},
 		{sampling.Definition, `interval 2; keep level not in "error warn"`, `in takes "error warn" as one value`},
 		{sampling.Definition, `interval 2; keep "info" in level && (ms > 1 or false) == true`, ""},
@@ -170,45 +167,21 @@ func TestHavingTestsEachValueOfACombinedField(t *testing.T) {
 		in := ot.Start(t, transaction.Definition, "group_by id; combined_output true; having "+having)
 		in.Feed("app", `{"id":1,"status":200}`, `{"id":1,"status":503}`, `{"id":2,"status":503}`, `{"id":3,"status":200}`)
 		in.Stop()
-		in.Expect(`app {"complete":true,"duration":0,"id":1,"status":[200,503]}`, `app {"complete":true,"duration":0,"id":2,"status":503}`)
+		in.Expect(`app {"complete":false,"reason":"shutdown","duration":0,"id":1,"status":[200,503]}`, `app {"complete":false,"reason":"shutdown","duration":0,"id":2,"status":503}`)
 	}
-}
-
-func TestHavingWarnsAtTheStartIfItCountsValuesThatMerge(t *testing.T) {
-	for options, want := range map[string]string{
-		`having sum(ms) > 500 || sum(ms) < 1`:            `option having: combined_output keeps one value of "ms" when the records agree, so sum does not see each record's; add merge1 ms list, or merge1 ms sum`,
-		`having count(level, # == "info") >= 2`:          "add merge1 level list",
-		`having one(level, # == "info")`:                 "add merge1 level list",
-		`having len(filter(level, # == "info")) > 1`:     "add merge1 level list",
-		`merge1 t first; having sum(http.ms / 1000) > 1`: "add merge2 http list",
-		`having sum(recs_duration) > 1`:                  "add merge1 duration list",
-		`field1 total sum(ms); having total > 500`:       "add merge1 ms list",
-		`field1 s ms / 1000; having sum(s) > 1`:          "add merge1 ms list",
-
-		`merge1 ms list; having sum(ms) > 500`:                                                             "",
-		`merge1 http.ms sum; having sum(http.ms) > 500`:                                                    "",
-		`common_fields user; having len(user) > 8`:                                                         "",
-		`field1 n len(user); common_fields n; having n > 8`:                                                "",
-		`field1 total sum(ms); having complete`:                                                            "",
-		`having mean(ms) > 1 && max(ms) > 1 && len(uniq(level)) > 1 && len(m[0]) > 1 && len(_offsets) > 1`: "",
-	} {
-		got := ot.Start(t, transaction.Definition, "group_by id; combined_output true; "+options).Problems()
-		if !strings.Contains(got, want) || strings.Contains(got, "\n") || want == "" && got != "" {
-			t.Errorf("%s: logged %q, want %q", options, got, want)
-		}
-	}
-	ot.Warns(t, transaction.Definition, map[string]string{"group_by id; having sum(recs.ms) > 500": ""})
 }
 
 func TestHavingGivesTheRightValueForRecordsThatAgree(t *testing.T) {
 	for _, options := range []string{
 		"merge1 ms list; having sum(ms) == 600 && len(ms) == 2", "merge1 ms sum; having sum(ms) == 600", "having mean(ms) == 300",
+		"having sum(ms) > 500", "having count(ms, # == 300) == 2", "having len(filter(ms, # > 1)) > 1", "having not one(ms, # > 1)",
+		"field1 total sum(ms); having total > 500", "field1 s ms / 1000; having sum(s) > 0.5", "having reduce(ms, #acc + #) == 600",
 	} {
 		in := ot.Start(t, transaction.Definition, "group_by id; combined_output true; "+options)
 		in.Feed("app", `{"id":1,"ms":300}`, `{"id":1,"ms":300}`, `{"id":2,"ms":100}`)
 		in.Stop()
-		if got := ot.Lines(in.Take()); len(got) != 1 || !strings.Contains(got[0], `"id":1`) {
-			t.Errorf("%s: got %q", options, got)
+		if got := ot.Lines(in.Take()); len(got) != 1 || !strings.Contains(got[0], `"id":1`) || in.Problems() != "" {
+			t.Errorf("%s: got %q, and logged %q", options, got, in.Problems())
 		}
 	}
 }
@@ -233,14 +206,14 @@ func TestAKeyOptionDoesNotLookIntoLists(t *testing.T) {
 	in := ot.Start(t, transaction.Definition, `group_by users.id; condition users.id == 1`)
 	in.Feed("app", `{"users":[{"id":1}]}`, `{"users":{"id":1}}`)
 	in.Stop()
-	in.Expect(`app {"users":[{"id":1}]}`, `app {"complete":true,"duration":0,"recs":[{"users":{"id":1}}]}`)
+	in.Expect(`app {"users":[{"id":1}]}`, `app {"complete":false,"reason":"shutdown","duration":0,"recs":[{"users":{"id":1}}]}`)
 }
 
 func TestOnlyAnExpressionTakesOneValueForItsFirstItem(t *testing.T) {
 	in := ot.Start(t, transaction.Definition, `group_by id; combined_output true; common_fields $status[0]; having status[0] == 200`)
 	in.Feed("app", `{"id":1,"status":200}`, `{"id":1,"status":200}`, `{"id":2,"status":503}`, `{"id":2,"status":200}`)
 	in.Stop()
-	in.Expect(`app {"complete":true,"duration":0,"id":1,"status":200}`)
+	in.Expect(`app {"complete":false,"reason":"shutdown","duration":0,"id":1,"status":200}`)
 }
 
 func TestHavingWarnsOfAFieldThatHasDisplacedTheRecords(t *testing.T) {

@@ -62,7 +62,7 @@ var fixtures = []fixture{
 		options:    "interval 3; hash_key trace; keep bad; hold 5m; rate_key w; add_prefix kept",
 		first:      []string{`{"trace":"t1","bad":true}`, `{"trace":"t2","n":1}`},
 		second:     []string{`{"trace":"t2","n":2}`, `{"trace":"000000000000000000ffffffffffffff"}`, `{"n":3}`, `{"n":4}`},
-		resumed:    []string{`{"trace":"t1","n":5}`, `{"trace":"t2","bad":true}`, `{"n":6}`},
+		resumed:    []string{`{"trace":"t1","n":5}`, `{"trace":"t2","bad":true}`, `{"n":6}`, `{"trace":"000000000000000000ffffffffffffff","bad":true}`},
 		want: []string{
 			`kept.app {"trace":"t1","bad":true,"w":1}`,
 			`kept.app {"trace":"t1","n":5,"w":1}`,
@@ -70,7 +70,8 @@ var fixtures = []fixture{
 			`kept.app {"trace":"t2","n":2,"w":1}`,
 			`kept.app {"trace":"t2","bad":true,"w":1}`,
 			`kept.app {"n":6,"w":3}`,
-			`kept.app {"trace":"000000000000000000ffffffffffffff","w":3}`,
+			`kept.app {"trace":"000000000000000000ffffffffffffff","w":1}`,
+			`kept.app {"trace":"000000000000000000ffffffffffffff","bad":true,"w":1}`,
 		},
 	},
 	{
@@ -114,15 +115,23 @@ func (f fixture) file(version int) storeFile {
 	return storeFile(filepath.Join("testdata", fmt.Sprint("v", version), f.name+".store"))
 }
 
+// chunk stamps a sampler's records with the present, since its limits follow their time.
+func (f fixture) chunk(now time.Duration, bodies []string) string {
+	if f.definition.Samples {
+		return string(operatortest.Chunk(now, bodies...))
+	}
+	return recordtest.Entries(bodies...)
+}
+
 // save returns the file that this release writes for the fixture.
 func (f fixture) save(t *testing.T) (data []byte) {
 	t.Run("saving", func(t *testing.T) {
 		t.Chdir(t.TempDir()) // the file has its own path among its options
 		in := storeFile("state").start(t, f.definition, f.options)
-		process(in, "app", recordtest.Entries(f.first...))
+		process(in, "app", f.chunk(0, f.first))
 		in.Freeze(savedAt)
-		process(in, "app", recordtest.Entries(f.second...))
-		if err := in.Runner.Stop(nil); err != nil || in.Totals().Queued == 0 {
+		process(in, "app", f.chunk(savedAt, f.second))
+		if _, err := in.Runner.Stop(nil); err != nil || in.Totals().Queued == 0 {
 			t.Fatalf("got %v, with %+v", err, in.Totals())
 		}
 		closeInstance(in)
@@ -190,6 +199,19 @@ func TestStateSavedUnderOldSpellingsIsDeliveredWhole(t *testing.T) {
 			if strings.Count(got, text) != 1 || in.Totals().Held != 0 {
 				t.Errorf("%s: want %s once in %s\n%s", name, text, got, in.Problems())
 			}
+		}
+	}
+}
+
+// Release 0.2.0 was killed with a record held, a result in a chunk in memory, and one in a chunk that was being stored.
+func TestAJournalOfVersion2OpensWholeAfterAKill(t *testing.T) {
+	s := newService(t)
+	s.killAt(map[string][]byte{s.journal("transaction_0"): storeFile("testdata/v2/killed.journal").read(t)})
+	s.start(instance{definition: transaction.Definition, options: "group_by k; end last true; timeout 1h"})
+	s.stop()
+	for n := 1; n <= 3; n++ {
+		if strings.Count(s.stored.all(), idOf(n)) != 1 {
+			t.Errorf("record %d is not once in %q\n%s", n, s.stored.all(), s.log())
 		}
 	}
 }

@@ -90,7 +90,7 @@ func FuzzStore(f *testing.F) {
 		// State that is wrong in a way no check sees may give wrong results, but the instance goes on.
 		process(in, "app", recordtest.Entries(fixture.resumed...))
 		in.Freeze(time.Hour)
-		if err := in.Runner.Stop(new(delivered).send); err != nil || in.QueuedBytes() != 0 {
+		if _, err := in.Runner.Stop(new(delivered).send); err != nil || in.QueuedBytes() != 0 {
 			t.Fatalf("the stop left %d bytes (%v)", in.QueuedBytes(), err)
 		}
 		file.snapshot(t)

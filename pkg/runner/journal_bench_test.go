@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"weir/pkg/delivery"
 	"weir/pkg/operator/operatortest"
 	"weir/pkg/operators/countwindow"
 	"weir/pkg/operators/numericcounter"
@@ -84,8 +85,8 @@ func BenchmarkJournalStall(b *testing.B) {
 				}
 				s.now += 20 * time.Millisecond
 				chunk := operatortest.Chunk(s.now, bodies...)
-				worst.measure(b, func() { r.Process([]byte("app"), chunk, func([]byte) {}) })
-				worst.measure(b, func() { _, _ = r.Tick(func(*runner.Batch) error { return nil }) })
+				worst.measure(b, func() { operatortest.Process(r, []byte("app"), chunk) })
+				worst.measure(b, func() { _, _ = r.Tick(runner.Sink(func(*delivery.Batch) error { return nil })) })
 				_, err := os.Stat(next)
 				return err == nil
 			}

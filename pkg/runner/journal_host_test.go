@@ -89,7 +89,9 @@ func (s *service) log() string {
 
 // filter returns what goes on in the chunk's place, which the host has yet to store.
 func filter(r *runner.Runner, chunk string) string {
-	r.Process([]byte("app"), []byte(chunk), func(replacement []byte) { chunk = string(replacement) })
+	if ready := operatortest.Process(r, []byte("app"), []byte(chunk)); ready.Changed {
+		return string(ready.Inline)
+	}
 	return chunk
 }
 
@@ -102,7 +104,8 @@ func (s *service) tick() {
 
 func (s *service) stop() {
 	for _, r := range s.running {
-		s.must(r.Stop(s.stored.send))
+		_, err := r.Stop(s.stored.send)
+		s.must(err)
 	}
 	s.close()
 }
@@ -116,7 +119,7 @@ func (s *service) close() {
 
 func (s *service) files() (paths []string) {
 	s.must(filepath.WalkDir(s.storage, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && entry.Type().IsRegular() {
 			paths = append(paths, path)
 		}
 		return err

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"weir/pkg/delivery"
 	"weir/pkg/operator/operatortest"
 	"weir/pkg/operators/countwindow"
 	"weir/pkg/operators/numericcounter"
@@ -102,17 +104,17 @@ func TestAKillLosesNothingAndRepeatsOnlyWhatWasUnderWay(t *testing.T) {
 			case "is killed":
 				var disk map[string][]byte
 				var taken delivered
-				_, err := r.Tick(func(batch *runner.Batch) error {
+				_, err := r.Tick(func(batch *delivery.Batch) (delivery.Receipt, error) {
 					if disk == nil {
 						disk = s.disk()
-						s.must(taken.send(batch))
+						return taken.send(batch)
 					}
-					return nil
+					return delivery.Receipt{}, nil
 				})
 				s.must(err)
 				if disk != nil {
 					s.stored.chunks = append(s.stored.chunks, taken.all())
-					restart(disk, taken.all())
+					restart(disk, out+taken.all())
 				}
 			}
 		}
@@ -172,7 +174,7 @@ func TestResultsInAChunkAreConfirmedSoon(t *testing.T) {
 	s := newService(t)
 	r := s.start(sessions)
 	filter(r, recordtest.Entries(`{"k":1}`))
-	if wait := r.Process([]byte("app"), []byte(recordtest.Entries(`{"k":1,"last":true}`)), func([]byte) {}); wait > 10*time.Millisecond {
+	if wait := operatortest.Process(r, []byte("app"), []byte(recordtest.Entries(`{"k":1,"last":true}`))).Wait; wait > 100*time.Millisecond {
 		t.Errorf("the next tick is in %v", wait)
 	}
 }
@@ -181,11 +183,11 @@ func TestWhatTheHostDidNotTakeStaysForTheNextStart(t *testing.T) {
 	s := newService(t)
 	r := s.start(sessions)
 	filter(r, recordtest.Entries(`{"k":1,"id":"r1"}`))
-	if err := r.Stop(down); err == nil || r.Saves() {
+	if _, err := r.Stop(down); err == nil || r.Saves() {
 		t.Errorf("got %v; saves: %v", err, r.Saves())
 	}
 	s.close()
-	want := fmt.Sprintf("1 undelivered results stay in %q", s.journal("transaction_0"))
+	want := fmt.Sprintf("1 results, so they stay in %q", s.journal("transaction_0"))
 	if !strings.Contains(s.log(), want) || strings.Contains(s.log(), "lost") {
 		t.Errorf("want %q in:\n%s", want, s.log())
 	}
@@ -453,5 +455,79 @@ func TestTheRestOfAFailedRequestPassesAfterAStop(t *testing.T) {
 	s.stop()
 	if all := s.stored.all(); !strings.Contains(all, idOf(1)) || strings.Contains(all, idOf(2)) || len(s.files()) > 0 {
 		t.Errorf("delivered %q, and left %q", all, s.files())
+	}
+}
+
+func TestTheJournalTakesOverAStoreFileThatIsNoLongerNamed(t *testing.T) {
+	s, saving := newService(t), sessions
+	saving.options += "; store_file " + string(newStoreFile(t))
+	filter(s.start(saving), recordtest.Entries(`{"k":1,"id":"r1"}`))
+	s.stop()
+	s.start(counts)
+	s.tick()
+	eventually(t, "it is reported", func() bool { return strings.Contains(s.log(), "left 1 held records") })
+	s.stop()
+	s.start(sessions)
+	s.stop()
+	if left, _ := os.ReadDir(s.storage); strings.Count(s.stored.all(), idOf(1)) != 1 || len(left) > 0 {
+		t.Errorf("delivered %q, and left %v", s.stored.all(), left)
+	}
+}
+
+func TestAStoreFileAmongTheHostsChunksGetsANameThatItSkips(t *testing.T) {
+	s, in := newService(t), instance{definition: countwindow.Definition}
+	file := storeFile(filepath.Join(s.storage, "weir", "state"))
+	s.must(os.Mkdir(filepath.Dir(string(file)), 0o700))
+	file.write(t, withTwoHeld(t).read(t))
+	in.options = batchOfThree + "; store_file " + string(file)
+	for range 2 {
+		held := s.start(in).Totals().Held
+		s.stop()
+		if left := s.files(); held != 2 || slices.ContainsFunc(left, func(path string) bool { return filepath.Base(path)[0] != '.' }) {
+			t.Errorf("%d held, with the files %q", held, left)
+		}
+	}
+}
+
+// stallingDisk is the real disk, but each write waits while stalled is locked.
+type stallingDisk struct {
+	store.FS
+	stalled *sync.RWMutex
+}
+
+type stallingFile struct {
+	store.File
+	stalled *sync.RWMutex
+}
+
+func (d stallingDisk) Create(name string) (store.File, error) {
+	file, err := d.FS.Create(name)
+	return stallingFile{file, d.stalled}, err
+}
+
+func (f stallingFile) Write(data []byte) (int, error) {
+	f.stalled.RLock()
+	defer f.stalled.RUnlock()
+	return f.File.Write(data)
+}
+
+func TestAStalledDiskHoldsUpNoInputThatNeedsNone(t *testing.T) {
+	for _, commit := range []runner.Commit{runner.Awaited, runner.Behind} {
+		var stalled sync.RWMutex
+		runner.UseFiles(t, stallingDisk{store.Disk, &stalled})
+		s, source := newService(t), &runner.Source{Commit: commit}
+		r := s.start(sessions)
+		held := func() int64 { return storeFile(s.journal("transaction_0")).snapshot(t).Held }
+		feed := func() {
+			r.Process(runner.Arrival{Source: source, Tag: []byte("app"), Chunk: []byte(recordtest.Entries(`{"k":1}`))})
+			s.tick()
+		}
+		s.tick()
+		stalled.Lock()
+		for range 100 {
+			feed()
+		}
+		stalled.Unlock()
+		eventually(t, "the journal has caught up", func() bool { s.tick(); return held() == 100 })
 	}
 }

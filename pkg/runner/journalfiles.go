@@ -15,8 +15,8 @@ import (
 // lockPatience covers a rolling upgrade, in which the old pod may still be stopping.
 const lockPatience = 30 * time.Second
 
-// journals reports whether each change is written at once. A host that replays has no input to commit, so it need not.
-func (p *Plan) journals() bool {
+// Journals reports whether each change is written at once. A host that replays has no input to commit, so it need not.
+func (p *Plan) Journals() bool {
 	if p.given.Has("journal") {
 		return p.journal
 	}
@@ -25,14 +25,14 @@ func (p *Plan) journals() bool {
 
 // CheckJournal refuses a journal that has no place. The host calls it once it has set StoragePath; Start does too.
 func (p *Plan) CheckJournal() error {
-	if p.journals() && p.StoreFile == "" && p.StoragePath == "" {
+	if p.Journals() && p.StoreFile == "" && p.StoragePath == "" {
 		return p.Errorf("journal", "has nowhere to be written; give the service a storage.path, or this instance a store_file")
 	}
 	return nil
 }
 
 func (p *Plan) warnOfUnusedInterval() {
-	if p.StoreFile == "" && !p.journals() {
+	if p.StoreFile == "" && !p.Journals() {
 		p.given.Unused("without store_file or a journal", "store_interval")
 	}
 }
@@ -55,7 +55,7 @@ func (r *Runner) openFiles() error {
 		if err := r.openStoreFile(); err != nil {
 			return p.Errorf("store_file", "%v", err)
 		}
-	} else if p.journals() {
+	} else if p.Journals() {
 		if err := r.openJournal(); err != nil {
 			// Fluent Bit would run on a full disk without Weir, so it does with it.
 			r.Report("the journal cannot be opened, so a crash would lose what this instance holds; a reload tries again", err)
@@ -68,65 +68,92 @@ func (r *Runner) openFiles() error {
 }
 
 func (r *Runner) openStoreFile() error {
-	path := r.plan.StoreFile
+	p := r.plan
+	path := store.Hidden(p.StoreFile, p.StoragePath)
 	lock, err := store.AwaitLock(path, lockPatience, func() {
 		r.problems.log(Warning, fmt.Sprintf("store_file %q is locked; waiting up to %v", path, lockPatience))
 	})
 	if err != nil {
 		return err
 	}
-	if r.plan.StoragePath != "" && !exists(path) {
-		return r.openNewStoreFile(lock)
+	if p.StoragePath == "" {
+		return r.open(lock, nil, "store_file")
 	}
-	return r.open(lock, "store_file")
-}
-
-// openNewStoreFile starts from the journal that the instance left before it had a store_file, if there is one.
-func (r *Runner) openNewStoreFile(lock *store.Lock) error {
-	journal, _ := r.plan.lockOwnJournal(store.JournalFolder(r.plan.StoragePath), surelyOwn) // one that stays is reported as unclaimed
-	if journal == nil {
-		return r.open(lock, "store_file")
-	}
-	defer func() { _ = journal.Unlock() }()
-	if err := r.load(journal, fmt.Sprintf("the journal %q", journal.Path)); err != nil {
-		return errors.Join(err, lock.Unlock())
-	}
-	r.startSaver(lock, "store_file")
-	err := r.saver.journal.Rewrite()
-	if err == nil {
-		err = store.Remove(files, journal.Path)
+	var earlier *store.Lock
+	switch {
+	case exists(path):
+	case exists(p.StoreFile):
+		earlier, err = store.AwaitLock(p.StoreFile, lockPatience, func() {})
+	default:
+		earlier, _ = p.lockOwnJournal(surelyOwn) // one that stays is reported as unclaimed
 	}
 	if err != nil {
-		r.Report(fmt.Sprintf("the journal %q could not be moved to store_file, so its records may be repeated", journal.Path), err)
+		return errors.Join(err, lock.Unlock())
 	}
-	return nil
+	if err := store.Link(store.JournalFolder(p.StoragePath), p.ID, path); err != nil {
+		r.Report("store_file could not be noted under storage.path, so a start without that option would not find it", err)
+	}
+	return r.open(lock, earlier, "store_file")
 }
 
 func (r *Runner) openJournal() error {
-	lock, err := r.plan.claimJournal(store.JournalFolder(r.plan.StoragePath))
+	p := r.plan
+	earlier, err := p.lockOwnJournal(1)
+	lock := earlier
+	if earlier != nil && filepath.Dir(earlier.Path) == store.JournalFolder(p.StoragePath) {
+		earlier = nil
+	} else if err == nil {
+		lock, err = p.lockNewJournal()
+	}
 	if err != nil {
+		if earlier != nil {
+			err = errors.Join(err, earlier.Unlock())
+		}
 		return err
 	}
-	return r.open(lock, fmt.Sprintf("the journal %q", lock.Path))
+	return r.open(lock, earlier, fmt.Sprintf("the journal %q", lock.Path))
 }
 
-func (r *Runner) open(lock *store.Lock, name string) error {
-	if err := r.load(lock, name); err != nil {
+// open starts from the locked files or, if the instance kept its state elsewhere before, moves it from there.
+func (r *Runner) open(lock, earlier *store.Lock, name string) error {
+	from, fromName := lock, name
+	if earlier != nil {
+		defer func() { _ = earlier.Unlock() }()
+		from, fromName = earlier, fmt.Sprintf("the earlier file %q", earlier.Path)
+	}
+	if err := r.load(from, fromName); err != nil {
 		return errors.Join(err, lock.Unlock())
 	}
 	r.startSaver(lock, name)
+	if earlier == nil {
+		return nil
+	}
+	err := r.saver.journal.Rewrite()
+	if err == nil {
+		err = store.Remove(files, earlier.Path)
+	}
+	if err != nil {
+		r.Report(fmt.Sprintf("%s could not be moved to %s, so its records may be repeated", fromName, name), err)
+	}
 	return nil
 }
 
-// lockOwnJournal locks the journal in the folder that is most surely this instance's, if one has the least likeness.
-func (p *Plan) lockOwnJournal(folder string, least int) (*store.Lock, error) {
+// lockOwnJournal locks the journal, or the earlier store_file, that is most surely this instance's, if one has the least likeness.
+func (p *Plan) lockOwnJournal(least int) (*store.Lock, error) {
+	folder := store.JournalFolder(p.StoragePath)
 	paths, err := store.Journals(folder)
 	if err != nil {
 		return nil, err
 	}
 	likeness := map[string]int{}
 	for _, path := range paths {
-		likeness[path] = p.likeness(path)
+		identity, err := store.ReadIdentity(files, path)
+		switch likeness[path] = p.likeness(identity); {
+		case err != nil && path == store.JournalPath(folder, p.ID, 1):
+			likeness[path] = 1 // so that it is set aside, and said to be
+		case filepath.Dir(path) != folder && likeness[path] < surelyOwn-1:
+			likeness[path] = 0
+		}
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return likeness[path] < least })
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Or(likeness[b]-likeness[a], len(a)-len(b)) })
@@ -138,13 +165,9 @@ func (p *Plan) lockOwnJournal(folder string, least int) (*store.Lock, error) {
 	return nil, nil
 }
 
-// claimJournal locks the instance's own journal, or else a new one.
-func (p *Plan) claimJournal(folder string) (*store.Lock, error) {
-	if lock, err := p.lockOwnJournal(folder, 1); lock != nil || err != nil {
-		return lock, err
-	}
+func (p *Plan) lockNewJournal() (*store.Lock, error) {
 	for n := 1; ; n++ {
-		path := store.JournalPath(folder, p.ID, n)
+		path := store.JournalPath(store.JournalFolder(p.StoragePath), p.ID, n)
 		if exists(path) {
 			continue
 		}
@@ -164,11 +187,7 @@ const surelyOwn = 4
 
 // likeness returns how surely a journal is this instance's, or 0 if it is not. An id that the user chose
 // is enough. A default one shifts when filters are added, so it counts for less than the same options do.
-func (p *Plan) likeness(path string) int {
-	identity, err := store.ReadIdentity(files, path)
-	if err != nil && path == store.JournalPath(filepath.Dir(path), p.ID, 1) {
-		return 1 // so that it is set aside, and said to be
-	}
+func (p *Plan) likeness(identity store.Identity) int {
 	saved, err := savedPlan(p, identity)
 	if err != nil {
 		return 0
@@ -197,7 +216,9 @@ func (r *Runner) unlockFiles() {
 	if err := r.saver.lock.Unlock(); err != nil {
 		r.Report(r.saver.name+" could not be unlocked", err)
 	}
-	if r.plan.StoreFile == "" {
-		_ = os.Remove(filepath.Dir(r.saver.lock.Path)) // it fails until the last instance has left it empty
+	if r.plan.StoragePath != "" {
+		folder := store.JournalFolder(r.plan.StoragePath)
+		_, _ = store.Journals(folder) // removes the link to a store_file that has gone
+		_ = os.Remove(folder)         // it fails until the last instance has left it empty
 	}
 }

@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"time"
+
 	"weir/pkg/operator"
 	"weir/pkg/series"
 )
@@ -18,7 +20,10 @@ func (p *Plan) checkMetric() error {
 }
 
 // Metric returns the present values of the operator's metric, or nil if it keeps none.
-func (r *Runner) Metric() *series.Metric {
+func (r *Runner) Metric() *series.Metric { return r.MetricAfter(0) }
+
+// MetricAfter is Metric for a host that reads it again and again. newFor is as in operator.Meter.
+func (r *Runner) MetricAfter(newFor time.Duration) *series.Metric {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	meter, ok := r.operator.(operator.Meter)
@@ -26,5 +31,5 @@ func (r *Runner) Metric() *series.Metric {
 		return nil
 	}
 	r.readClock()
-	return meter.Metric(r.now)
+	return meter.Metric(r.now, newFor)
 }

@@ -8,6 +8,7 @@ import (
 	"weir/pkg/config"
 	"weir/pkg/expression"
 	"weir/pkg/metrics"
+	"weir/pkg/operator"
 	"weir/pkg/record"
 	"weir/pkg/record/eventtime"
 	"weir/pkg/sink"
@@ -17,7 +18,7 @@ import (
 type Shared struct {
 	ID                  string
 	StoreFile, StatsDir string
-	// QueueStorage is memory or filesystem, or empty for the host to choose.
+	// QueueStorage is memory or filesystem.
 	QueueStorage string
 	QueueLimit   int
 	Sink         sink.Target
@@ -33,8 +34,7 @@ type Shared struct {
 	timeFormat         *eventtime.Format
 	timeZone           *time.Location
 	computed           []computedField
-	having             expression.Condition
-	resultFields       *record.Fields // what having reads
+	having             operator.Having
 	statsMaxSize       int
 	sinkMetadata       bool
 	deadLetterDir      string
@@ -42,55 +42,55 @@ type Shared struct {
 	metricConditions   []expression.Condition
 }
 
-const defaultMaxMemory = "64M"
-
 // SharedOptions returns the table of the options that all four plugins have, for help and the docs.
 func SharedOptions() []config.Option { return (&Shared{fields: new(record.Fields)}).options() }
 
 func (s *Shared) options() []config.Option {
 	return []config.Option{
 		s.computedOption(),
-		{Name: "condition", AffectsState: true, Value: expression.Option(&s.condition, s.fields),
-			Help: "The plugin uses only the records for which this expression is true. The other records pass through unchanged."},
+		{Name: "message_key", Shown: "`log`, `message`, `msg`, `MESSAGE` or `body`", AffectsState: true,
+			Value: config.Field(&s.fields.MessageKey, s.fields), Help: "The field that has a record's message."},
+		{Name: "when", OtherName: "condition", AffectsState: true, Value: expression.Option(&s.condition, s.fields),
+			Help: "Records for which this is not true pass through unused. It is also called `condition`."},
 		s.havingOption(),
 		{Name: "id", Shown: "the Alias, else `<plugin>_<n>`", Value: config.Scalar(&s.ID, parseID),
-			Help: "The name of this instance in logs and statistics. It starts with a letter, and may also have digits and `_`."},
-		{Name: "description", Value: config.Verbatim(&s.description, config.AnyText), Help: "Any text. It is written to the log at the start."},
+			Help: "The instance's name in logs and statistics: a letter, then letters, digits or `_`."},
+		{Name: "description", Value: config.Verbatim(&s.description, config.AnyText), Help: "Text that is logged at the start."},
 		{Name: "max_keys", Default: "100000", Value: config.Int(&s.maxKeys, 1),
-			Help: "The largest number of groups that the instance keeps at one time. It limits the cardinality of the keys."},
-		{Name: "max_memory", Default: defaultMaxMemory, Value: config.Size(&s.maxMemory),
-			Help: "The most memory that the instance uses for buffered records, keys, groups and waiting results."},
+			Help: "The most groups at one time, which limits cardinality."},
+		{Name: "max_memory", Default: "64M", Value: config.Size(&s.maxMemory),
+			Help: "The most memory for buffered records, groups and waiting results."},
 		{Name: "store_file", Type: "path", Value: config.Scalar(&s.StoreFile, config.AnyText),
-			Help: "A checkpoint file. A stop saves the open groups and counts there in place of delivering them, and the next start continues them."},
-		{Name: "journal", Shown: "on with a `store_file`, or in a service with a `storage.path`", Value: config.Bool(&s.journal),
-			Help: "Writes each change to disk before the filter returns, so that a crash loses no buffered record and no count."},
+			Help: "A stop saves open groups and counts here, and the next start continues them."},
+		{Name: "journal", Shown: "on with a `store_file` or `storage.path`", Value: config.Bool(&s.journal),
+			Help: "Writes each change to disk, so that a crash loses nothing."},
 		{Name: "store_interval", Default: "5s", Value: config.Duration(&s.storeInterval),
-			Help: "How often the journal or `store_file` is synced to the disk. A power cut loses at most this much time."},
+			Help: "How often the journal or `store_file` is synced."},
 		{Name: "time_field", Shown: "the record's timestamp", AffectsState: true, Value: config.Field(&s.timeField, s.fields),
 			Help: "The field that says when the event happened."},
 		{Name: "time_format", Shown: "RFC 3339, syslog or epoch", AffectsState: true, Value: config.Scalar(&s.timeFormat, eventtime.ParseFormat),
-			Help: "The format of `time_field`, written like `Time_Format` in a Fluent Bit parser."},
+			Help: "Its format, like a Fluent Bit parser's `Time_Format`."},
 		{Name: "time_zone", Shown: "UTC", AffectsState: true, Value: config.Scalar(&s.timeZone, eventtime.ParseZone),
-			Help: "The time zone of the times in `time_field` that do not have one. Write a name such as `Europe/Berlin`, or an offset such as `+02:00`."},
+			Help: "The zone of times that have none, such as `Europe/Berlin`, `+02:00` or `local`."},
 		{Name: "stats_dir", Type: "path", Value: config.Scalar(&s.StatsDir, config.AnyText),
-			Help: "The folder for the statistics files. If it is not set, no files are written."},
+			Help: "Writes statistics files in this folder."},
 		{Name: "stats_max_size", Default: "10M", Value: config.Size(&s.statsMaxSize),
-			Help: "The statistics files are rotated when they reach this size. One older set of files is kept."},
+			Help: "The size at which they are rotated."},
 		{Name: "stats_metric", Numbered: true, Type: "name and expression", Value: config.Value{Repeats: true, Verbatim: true, Set: s.addMetric},
-			Help: "Adds a statistic, written as `NAME EXPRESSION`. It counts the incoming records for which the expression is true."},
-		{Name: "emitter_storage.type", Shown: "`filesystem` if the service has a `storage.path`, else `memory`",
+			Help: "Counts the incoming records that meet the expression, as in `not_found status == 404`."},
+		{Name: "emitter_storage.type", Default: "memory",
 			Value: config.Choice(&s.QueueStorage, "memory", "filesystem"),
-			Help:  "Filter only. Where Fluent Bit buffers the results that cannot be returned to the input that their records came from."},
+			Help:  "Filter only. Buffers results that cannot return to their input in `memory` or the `filesystem`."},
 		{Name: "emitter_mem_buf_limit", Default: "10M", Value: config.Size(&s.QueueLimit),
-			Help: "How much of a burst of results may be in Fluent Bit at one time. In the output form, how much may wait for the sink."},
+			Help: "How much of a burst may be in Fluent Bit, or wait for a sink."},
 		{Name: "sink", Default: "stdout", Value: config.Scalar(&s.Sink, sink.ParseTarget),
-			Help: "Output only. Where the results are sent: `stdout`, `file:PATH`, `forward://HOST:PORT` or `forward+unix://PATH`."},
+			Help: "Output only. `stdout`, `file:PATH`, `forward://HOST:PORT` or `forward+unix://PATH`."},
 		{Name: "sink_timeout", Default: "5s", Value: config.Duration(&s.SinkTimeout),
-			Help: "Output only. How long to wait for a connection or an acknowledgement, and for the sink at exit."},
-		{Name: "sink_metadata", Default: "true", Value: config.Bool(&s.sinkMetadata),
-			Help: "Output only. Whether a Forward sink also sends the records' metadata and OpenTelemetry groups. Set it to `false` if the receiver is Fluentd."},
-		{Name: "sink_dead_letter_dir", Type: "path", Shown: "beside `store_file`, else in the temporary folder", Value: config.Scalar(&s.deadLetterDir, config.AnyText),
-			Help: "Output only. The folder in which a Forward sink keeps the results that its receiver refuses."},
+			Help: "Output only. How long to wait for the sink."},
+		{Name: "sink_metadata", Default: "false", Value: config.Bool(&s.sinkMetadata),
+			Help: "Output only. Also forwards metadata and OpenTelemetry groups. Fluentd drops such records."},
+		{Name: "sink_dead_letter_dir", Type: "path", Shown: "beside the state, else temporary", Value: config.Scalar(&s.deadLetterDir, config.AnyText),
+			Help: "Output only. The folder for results that a Forward receiver refuses."},
 	}
 }
 

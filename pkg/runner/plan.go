@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,14 +26,23 @@ type Plan struct {
 	Place string
 	// Punctual hosts tick when they are asked to, so a tick that is late means a frozen process.
 	Punctual bool
+	// Own takes the results whose input is not known, and stands for the input of a host that does not tell them apart.
+	Own *Source
+	// Flush and SeveralRoutes are as in delivery.Settings.
+	Flush         time.Duration
+	SeveralRoutes bool
+	// FollowsRecords is true if the clock that Start gets is the records' own, and not the real one.
+	FollowsRecords bool
+	// Dropped is set only under weir test. It is as in operator.Env.
+	Dropped func(e *record.Entry, reason string)
 
 	definition operator.Definition
 	form       Form
 	settings   operator.Settings
 	traits     operator.Traits
 	given      *config.Given
-	optionOf   map[*record.Field]string // the option that names each field
-	named      bool                     // the user chose its id
+	watched    []byte // what the operator's file had at the start
+	named      bool   // the user chose its id
 }
 
 // Options returns the table of an operator's own options, for help and the docs.
@@ -54,15 +64,10 @@ func Configure(request Request) (*Plan, error) {
 			return nil, p.given.Errorf(option, "needs time_field; set it")
 		}
 	}
-	if err := p.checkMetric(); err != nil {
+	if err := cmp.Or(p.checkMetric(), p.loadWatched()); err != nil {
 		return nil, err
 	}
-	p.spareRecords()
 	p.warnOfUnused()
-	p.warnOfLostRepeats()
-	if p.form.Sink && p.traits.SinkWarning != "" {
-		p.given.Warnings = append(p.given.Warnings, p.traits.SinkWarning)
-	}
 	return p, p.checkPaths()
 }
 
@@ -84,18 +89,13 @@ func parseWith(read func([]config.Option, []config.Property) (*config.Given, err
 // table returns all of the instance's options, in the order in which they are parsed.
 func (p *Plan) table() []config.Option {
 	shared := p.options()
-	options := slices.Concat(shared[:1], p.settings.Options(), shared[1:]) // the computed fields lead
-	p.optionOf = map[*record.Field]string{}
+	options := slices.Concat(shared[:2], p.settings.Options(), shared[2:]) // the computed fields and message_key lead
 	for i, option := range options {
 		number := 0 // a numbered option is set in order, and without gaps
 		options[i].Value.Set = func(items []string) error {
 			number++
-			known := len(p.fields.All())
-			err := option.Value.Set(items)
-			for _, field := range p.fields.All()[known:] {
-				p.optionOf[field] = option.NameOf(number)
-			}
-			return err
+			p.fields.Option = option.NameOf(number)
+			return option.Value.Set(items)
 		}
 	}
 	return options
@@ -156,3 +156,7 @@ func (p *Plan) Traits() operator.Traits { return p.traits }
 func (p *Plan) Errorf(option, format string, args ...any) error {
 	return p.given.Errorf(option, format, args...)
 }
+
+// NeedsTimeField reports whether the instance depends on event time, and takes it from the records' timestamps.
+// A file has no timestamps but those in its fields.
+func (p *Plan) NeedsTimeField() bool { return p.traits.UsesEventTime && p.timeField == nil }

@@ -55,21 +55,13 @@ func TestSharedOptionsWithoutEffectAreWarnedOf(t *testing.T) {
 	})
 }
 
-func TestTheOutputFormWarnsThatItLeavesOutUnfilledWindows(t *testing.T) {
-	for _, c := range []struct {
-		form    runner.Form
-		options string
-		warns   bool
-	}{
-		{runner.Output, "keep_input false", true},
-		{runner.Output, "keep_input false; emit_partial true", false},
-		{runner.Output, "keep_input false; emit_partial false", false},
-		{runner.Output, "keep_input true", false},
-		{runner.Filter, "keep_input false", false},
-	} {
-		got := operatortest.StartAs(t, c.form, countwindow.Definition, "size 2; "+c.options).Problems()
-		if strings.Contains(got, "set emit_partial true") != c.warns {
-			t.Errorf("%s, as %+v: logged %q", c.options, c.form, got)
+func TestTheOutputFormSendsUnfilledWindowsUnlessToldNotTo(t *testing.T) {
+	for options, want := range map[string]int{"keep_input false": 1, "keep_input false; emit_partial false": 0, "keep_input true": 0} {
+		in := operatortest.StartAs(t, runner.Output, countwindow.Definition, "size 2; "+options)
+		in.Feed("app", `{"n":1}`)
+		in.Stop()
+		if got := in.Take(); len(got) != want {
+			t.Errorf("%s: got %v", options, got)
 		}
 	}
 }

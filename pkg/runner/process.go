@@ -1,31 +1,52 @@
 package runner
 
 import (
-	"time"
-
 	"weir/pkg/operator"
 	"weir/pkg/record"
 )
 
-// Process is ProcessFrom for a host that does not tell its inputs apart.
-func (r *Runner) Process(tag, chunk []byte, replace func([]byte)) time.Duration {
-	return r.ProcessFrom(nil, tag, chunk, replace)
-}
-
-// ProcessFrom takes a chunk, which is borrowed. For an Inline host it calls replace with what is to go
-// on in its place, unless that is the same; replace must copy it, and must not call the runner.
-// It returns how soon Tick has work.
-func (r *Runner) ProcessFrom(source *Source, tag, chunk []byte, replace func([]byte)) time.Duration {
+// Process takes a chunk.
+func (r *Runner) Process(in Arrival) (ready Ready) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if in.Source == nil {
+		in.Source = r.plan.Own
+	}
+	r.meet(in.Source)
+	r.clock.Enter(&in.Source.input)
 	r.readClock()
 	r.lap()
-	used, lane := r.totals.Used, r.beginChunk(source, tag, chunk)
-	if r.replay == nil && r.due() <= r.now.Monotonic {
+	// A spill could pause the input, which would then refuse what is left in the chunk.
+	spillsFirst := r.plan.form.MayRefuseChunk && r.results.MustSpill(&in.Source.Source)
+	r.out.beginChunk(in, spillsFirst)
+	if !r.clock.Replays && r.due() <= r.now.Monotonic {
 		// Each byte of input pushes out a byte of what is due, so an output that is down pauses the input in time.
-		r.release(r.expireOne, max(len(chunk), min(releaseStep, r.out.fullAt-r.outbox.bytes)))
+		r.release(r.expireOne, max(len(in.Chunk), min(releaseStep, r.results.Room())))
 		r.totals.WorkTime += r.lap()
 	}
+	used := r.totals.Used
+	r.budget.Feeder = in.Source.input.Bit
+	r.processRecords(in.Tag, in.Chunk)
+	r.budget.Feeder, in.Source.input.Used = 0, in.Source.input.Used || r.totals.Used > used
+	ready = r.out.endChunk(r.reader)
+	r.reader.Reset(nil, nil)
+	if ready.Changed {
+		r.totals.SendTime += r.lap()
+	}
+	r.clock.Leave()
+	r.results.Observe(r.clock.Running(), r.budget.Bytes)
+	ready.Spill = r.results.MustSpill(&in.Source.Source) && (spillsFirst || !r.plan.form.MayRefuseChunk)
+	r.reported = r.reported || ready.Returned
+	if how := in.Source.Commit; how != Behind || r.mustWrite() {
+		r.commit(how)
+	} else if in.Relayed {
+		r.commit(Awaited)
+	}
+	ready.Full, ready.Wait = r.results.Room() <= 0, r.wait()
+	return ready
+}
+
+func (r *Runner) processRecords(tag, chunk []byte) {
 	for r.reader.Reset(tag, chunk); !r.reader.Done(); {
 		records := r.reader.Read()
 		r.totals.ReadTime += r.lap()
@@ -34,74 +55,11 @@ func (r *Runner) ProcessFrom(source *Source, tag, chunk []byte, replace func([]b
 		}
 		r.totals.In += int64(records)
 		if r.phase == draining && r.reader.Done() {
-			r.release(r.drainOne, r.out.fullAt-r.outbox.bytes)
+			r.unreleased = r.release(r.drainOne, r.results.Room())
 		}
 		r.totals.WorkTime += r.lap()
 	}
 	r.totals.BytesIn += int64(len(chunk))
-	changed := r.out.inline.changed
-	r.out.endChunk(r.reader, replace)
-	if changed {
-		r.totals.SendTime += r.lap()
-	}
-	r.reader.Reset(nil, nil)
-	if r.replay != nil {
-		r.replay.wall = r.now.Wall
-	}
-	if source != nil && r.totals.Used > used {
-		source.used = true
-	}
-	r.endChunk(lane, len(chunk))
-	r.commit()
-	return r.wait()
-}
-
-func (r *Runner) beginChunk(source *Source, tag, chunk []byte) *lane {
-	r.sources.saw(source, tag)
-	lane := r.outbox.lane(source)
-	diverted := lane.has(tag)
-	r.midChunk, r.spill = true, nil
-	if source != nil {
-		r.spill = source.Spill
-	}
-	if r.plan.form.MayRefuseChunk {
-		// A spill could pause the input, which would then refuse what is left in the chunk.
-		if r.mustSpill(lane) {
-			diverted = true
-		} else {
-			r.spill = nil
-		}
-	}
-	r.out.beginChunk(source, tag, chunk, diverted)
-	return lane
-}
-
-func (r *Runner) endChunk(lane *lane, size int) {
-	spill := r.spill
-	if len(lane.waiting()) > 0 {
-		r.revision++
-		lane.credit += size
-	}
-	if spill != nil && r.mustSpill(lane) {
-		_ = r.deliver(spill) // the tick tries again, and reports a failure
-	}
-	r.midChunk, r.spill = false, nil
-}
-
-// mustSpill reports whether a tick would be too late. An engine that drains a threaded input
-// has none for as long as that input keeps up, and only the input's limit ends that.
-func (r *Runner) mustSpill(l *lane) bool {
-	return r.isCrowded() || l.source != nil && l.source.Limit > 0 && l.credit >= l.source.Limit
-}
-
-// keepLimits evicts down to the limits, and keeps the outbox under its ceiling meanwhile.
-func (r *Runner) keepLimits() {
-	for more := true; more; {
-		more = r.release(r.evictOne, releaseStep)
-		if r.spill != nil && r.outbox.bytes > r.ceiling() && r.deliver(r.spill) != nil {
-			r.spill = nil
-		}
-	}
 }
 
 // processFrom processes the block's records from the given one, and returns
@@ -122,7 +80,7 @@ func (r *Runner) processFrom(first, records int) (next int) {
 			rec.Err = rec.Malformed
 		} else if admitted {
 			r.revision++
-			fate = r.operator.Process(r.now, rec, &r.out)
+			fate = spared(rec, r.operator.Process(r.now, rec, &r.out))
 		}
 		r.out.endRecord(fate)
 		if rec.Err != nil {
@@ -130,29 +88,39 @@ func (r *Runner) processFrom(first, records int) (next int) {
 			r.warn(rec.Err.Message)
 		}
 		if rec.Malformed == nil {
-			r.watch(rec, admitted)
+			r.adviser.Record(rec, admitted, r.now.Wall)
 		}
-		if r.budget.Exceeded() || r.spill != nil && r.outbox.bytes > r.ceiling() {
+		if r.budget.Exceeded() {
 			r.keepLimits()
 		}
 	}
 	return next
 }
 
+// spared lets a record go on if an expression has given up on it, since no rule has then decided its fate.
+func spared(rec *record.Record, fate operator.Fate) operator.Fate {
+	switch {
+	case rec.OverLimit && fate == operator.Dropped:
+		return operator.Passed
+	case rec.OverLimit && fate == operator.Absorbed:
+		return operator.Unused
+	}
+	return fate
+}
+
 // admits counts the user's metrics, and reports whether the operator is to see the record.
 func (r *Runner) admits(rec *record.Record) bool {
-	if r.replay != nil {
-		if at, invalid := r.eventTimes.Read(rec, r.now.Wall); invalid == nil {
-			r.setReplayTime(r.replay.observe(at))
-		}
+	if r.clock.Replays {
+		r.clock.Replay(rec)
+		r.now = r.clock.Now()
 	}
 	for i, holds := range r.plan.metricConditions {
-		if holds(rec) {
+		if holds(rec) && !rec.OverLimit {
 			r.totals.Matched[i]++
 		}
 	}
 	if r.plan.condition == nil || r.plan.condition(rec) {
-		return true
+		return !rec.OverLimit
 	}
 	documents, ok := r.operator.(operator.Documents)
 	return ok && documents.IsMarker(rec)

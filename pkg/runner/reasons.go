@@ -12,6 +12,8 @@ func (e *emitter) Count(reason operator.Reason, records int) {
 		e.totals.PassedByCount += int64(records)
 	case operator.PassedByLimit:
 		e.totals.PassedByLimit += int64(records)
+	case operator.PassedAsContext:
+		e.totals.PassedAsContext += int64(records)
 	case operator.MissingKey:
 		e.totals.MissingKey += int64(records)
 	}

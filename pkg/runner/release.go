@@ -22,7 +22,7 @@ func (r *Runner) release(step func() bool, limit int) (more bool) {
 			more = false
 		}
 	}()
-	released := func() int { return r.outbox.bytes + len(r.out.inline.writer.Bytes()) }
+	released := func() int { return r.results.Queued() + len(r.out.inline.writer.Bytes()) }
 	for start := released(); released()-start < limit; {
 		r.out.beginRelease()
 		if !step() {
@@ -51,9 +51,14 @@ func (r *Runner) expireOne() bool {
 	return due
 }
 
-// evictOne prefers what is due anyway, which in a replay nothing else has released.
-func (r *Runner) evictOne() bool {
-	return r.budget.Exceeded() && (r.expireOne() || r.operator.Evict(r.now, &r.out))
+// keepLimits evicts down to the limits. It prefers what is due anyway, which in a replay nothing else has released.
+// Results can be far larger than their records, so while they crowd the log, the state keeps the rest of the chunk.
+func (r *Runner) keepLimits() {
+	r.release(func() bool {
+		r.results.Observe(r.clock.Running(), r.budget.Bytes)
+		r.evictionWaits = r.budget.Exceeded() && r.results.Crowded() && !r.plan.form.Replays
+		return r.budget.Exceeded() && !r.evictionWaits && (r.expireOne() || r.operator.Evict(r.now, &r.out))
+	}, noLimit)
 }
 
 func (r *Runner) drainOne() bool { return r.expireOne() || r.operator.Drain(r.now, &r.out) }

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -46,12 +45,6 @@ func (r Request) Value(option string) string {
 		}
 	}
 	return ""
-}
-
-// MaxMemory returns the request's max_memory, or 0 if that is wrong.
-func (r Request) MaxMemory() (size int) {
-	_ = config.Size(&size).Set([]string{cmp.Or(r.Value("max_memory"), defaultMaxMemory)}) // Configure reports it
-	return size
 }
 
 // Conflict returns an error if the two instances would write the same file or metric.

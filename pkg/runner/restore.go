@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"weir/pkg/advice"
+	"weir/pkg/clock"
 	"weir/pkg/config"
 	"weir/pkg/keyed"
 	"weir/pkg/metrics"
@@ -20,15 +22,13 @@ func (r *Runner) load(lock *store.Lock, name string) error {
 	if !errors.Is(err, store.ErrUnreadable) {
 		return err
 	}
-	aside, renameErr := lock.SetAside(r.clocks.real())
+	aside, renameErr := lock.SetAside(r.clock.Real())
 	if renameErr != nil {
 		return renameErr
 	}
 	r.problems.log(Error, fmt.Sprintf("%s %v; it is now %q, and the instance starts empty", name, err, aside))
-	r.outbox = newOutbox(r.plan.form, r.plan.maxMemory)
 	r.totals = metrics.Totals{Matched: r.totals.Matched, Errors: 1}
-	r.resumeClocks(0, 0)
-	r.operator = r.build(r.plan)
+	r.startEmpty(r.clock.Settings)
 	return nil
 }
 
@@ -49,7 +49,7 @@ func (r *Runner) resume(snapshot *store.Snapshot, lock *store.Lock, name string)
 		return err
 	}
 	r.problems.log(Info, fmt.Sprintf("restored %d groups, %d held records and %d results from %s",
-		r.budget.Keys, snapshot.Held, r.outbox.records, name))
+		r.budget.Keys, snapshot.Held, r.results.Totals().Queued, name))
 	if snapshot.Damaged > 0 {
 		r.reportDamage(snapshot, lock, name)
 	}
@@ -64,10 +64,10 @@ func (r *Runner) resume(snapshot *store.Snapshot, lock *store.Lock, name string)
 
 // drainUnder queues all that the operator holds. Its results are judged by the having that was written for them.
 func (r *Runner) drainUnder(saved *Plan) error {
-	plan, having, advice := r.plan, r.out.having, r.advice
-	defer func() { r.plan, r.out.having, r.advice = plan, having, advice }()
-	r.plan, r.out.having, r.advice = saved, nil, newAdvice(saved)
-	if saved.having != nil {
+	plan, having, adviser := r.plan, r.out.having, r.adviser
+	defer func() { r.plan, r.out.having, r.adviser = plan, having, adviser }()
+	r.plan, r.out.having, r.adviser = saved, nil, advice.New(nil, nil)
+	if saved.having.Holds != nil {
 		r.out.having = r.passesHaving
 	}
 	for r.drainOne() {
@@ -78,7 +78,7 @@ func (r *Runner) drainUnder(saved *Plan) error {
 
 func (r *Runner) reportDamage(snapshot *store.Snapshot, lock *store.Lock, name string) {
 	message := fmt.Sprintf("%s is damaged, as a power cut may leave it; the changes in its last %d bytes are lost", name, snapshot.Damaged)
-	if aside, err := lock.KeepCopy(r.clocks.real()); err == nil {
+	if aside, err := lock.KeepCopy(r.clock.Real()); err == nil {
 		message += fmt.Sprintf(", and a copy is kept as %q", aside)
 	}
 	r.totals.Errors++
@@ -119,22 +119,20 @@ func (r *Runner) restore(snapshot *store.Snapshot, saved, plan *Plan) error {
 	return unlessItPanics(func() error {
 		isEmpty := func(batch store.Batch) bool { return batch.Records < 1 }
 		earliest, latest := min(snapshot.Monotonic, snapshot.Uptime), max(snapshot.Monotonic, snapshot.Uptime)
-		if earliest < 0 || latest > latestMonotonic+longestStep || snapshot.Held < 0 || slices.ContainsFunc(snapshot.Queue, isEmpty) {
+		if earliest < 0 || latest > clock.LatestMonotonic/2*3 || snapshot.Held < 0 || slices.ContainsFunc(snapshot.Queue, isEmpty) {
 			return keyed.ErrImage
 		}
 		if err := plan.definition.Migrate(snapshot.StateVersion, saved.settings, snapshot.State); err != nil {
 			return err
 		}
-		r.resumeClocks(snapshot.Monotonic, snapshot.Uptime)
-		if 0 < snapshot.Wall && snapshot.Wall < r.now.Wall {
-			r.clocks.notePause(snapshot.Wall, r.now.Wall) // what was logged meanwhile is stamped only now
-		}
+		r.clock = clock.New(r.clock.Settings, clock.Now{Wall: snapshot.Wall, Monotonic: snapshot.Monotonic, Uptime: snapshot.Uptime})
+		r.readClock()
 		r.operator = r.build(plan)
 		if err := snapshot.State.Restore(func(codec *keyed.Codec) { r.operator.State(r.now, codec) }); err != nil {
 			return err
 		}
 		for _, batch := range snapshot.Queue {
-			r.outbox.restore(batch)
+			r.results.Restore(batch.Tag, batch.Chunk)
 		}
 		r.totals.Held, r.totals.Restored = snapshot.Held, snapshot.Held
 		return nil

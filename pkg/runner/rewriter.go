@@ -9,6 +9,7 @@ type rewriter struct {
 	unchanged      int
 	unchangedGroup []byte
 	changed        bool
+	room           int // the size that it may grow to
 	writer         record.Writer
 	// Fluent Bit's outputs give up on a chunk at the first entry that they cannot decode, so those go last.
 	undecodable []byte
@@ -16,11 +17,11 @@ type rewriter struct {
 
 func (w *rewriter) begin(tag, chunk []byte) {
 	w.tag, w.chunk = tag, chunk
-	w.unchanged, w.unchangedGroup, w.changed = 0, nil, false
+	w.unchanged, w.unchangedGroup, w.changed, w.room = 0, nil, false, max(record.LargestChunk, len(chunk))
 }
 
-// end calls replace with the chunk that is to go on, if it differs from the one that came.
-func (w *rewriter) end(reader *record.Reader, replace func([]byte)) {
+// end returns the chunk that is to go on, if it differs from the one that came. It is valid until the next begin.
+func (w *rewriter) end(reader *record.Reader) (replacement []byte, changed bool) {
 	if w.changed {
 		open, closedEarlier := reader.Unpaired()
 		w.writer.Enter(nil)
@@ -28,11 +29,12 @@ func (w *rewriter) end(reader *record.Reader, replace func([]byte)) {
 			w.writer.EndGroup()
 		}
 		w.writer.Write(open, w.undecodable)
-		replace(w.writer.Bytes())
-		w.writer.Reset()
+		replacement = w.writer.Bytes()
+		w.writer.Trim()
 		w.undecodable = record.Reuse(w.undecodable)
 	}
 	w.tag, w.chunk, w.unchangedGroup = nil, nil, nil
+	return replacement, w.changed
 }
 
 // change is called before the first thing that makes the chunk differ.
@@ -43,17 +45,8 @@ func (w *rewriter) change() {
 	}
 }
 
-// hasRoom reports whether an entry leaves the chunk small enough to deliver, or no larger than it came.
 func (w *rewriter) hasRoom(entry []byte) bool {
-	return !w.changed || len(w.writer.Bytes())+len(entry) <= max(record.LargestChunk, len(w.chunk))
-}
-
-// growthWith returns by how much an entry would make the chunk larger than it came.
-func (w *rewriter) growthWith(entry []byte) int {
-	if w.changed {
-		return len(w.writer.Bytes()) + len(entry) - len(w.chunk)
-	}
-	return w.unchanged + len(entry) - len(w.chunk)
+	return !w.changed || len(w.writer.Bytes())+len(entry) <= w.room
 }
 
 // keep leaves a record of the chunk, which ends at end, in it.

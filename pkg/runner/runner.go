@@ -8,6 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"weir/pkg/advice"
+	"weir/pkg/clock"
+	"weir/pkg/delivery"
 	"weir/pkg/keyed"
 	"weir/pkg/metrics"
 	"weir/pkg/operator"
@@ -27,72 +30,87 @@ const (
 // Runner is one running instance. Process may be called from any goroutine;
 // Tick, Stop and Close from one at a time.
 type Runner struct {
-	plan      *Plan
-	epoch     time.Time // by the real clock, for measuring work
-	problems  limitedLog
-	saver     *saver
-	unclaimed *unclaimedWatch
-	recorder  *metrics.Recorder
+	plan       *Plan
+	epoch      time.Time // by the real clock, for measuring work
+	problems   limitedLog
+	saver      *saver
+	fed        bool
+	tickCommit Commit
+	unclaimed  *unclaimedWatch
+	unwatch    func()
+	recorder   *metrics.Recorder
 
-	mu         sync.Mutex
-	phase      phase
-	revision   uint64 // counts changes to the state and the outbox
-	operator   operator.Operator
-	budget     *keyed.Budget
-	reader     *record.Reader
-	eventTimes *eventtime.Reader
-	clocks     clocks
-	replay     *replayClock
-	now        operator.Now
-	lapStart   time.Duration
-	trimmed    time.Duration // when trim last freed memory
-	totals     metrics.Totals
-	advice     advice
+	mu       sync.Mutex
+	phase    phase
+	revision uint64 // counts changes to the state
+	operator operator.Operator
+	budget   *keyed.Budget
+	reader   *record.Reader
+	clock    *clock.Clock
+	now      operator.Now
+	lapStart time.Duration
+	trimmed  time.Duration // when trim last freed memory
+	totals   metrics.Totals
+	adviser  *advice.Adviser
 
-	out      emitter
-	outbox   outbox
-	sources  sources
-	blocked  bool // the last delivery left something behind
-	midChunk bool
-	spill    Send // of the chunk's source, if it may be used
+	out     emitter
+	results *delivery.Log
+	sending bool
+	// unreleased is true if the last round left something due, and reported if a result has left since the journal was written.
+	unreleased, reported     bool
+	evictionWaits, handsOver bool
+	ticked                   bool
+	lossReported             int64
 }
 
-// Start restores the instance's state and starts its statistics. clock is time.Now, but in tests.
-func (p *Plan) Start(log Log, clock func() time.Time) (*Runner, error) {
+// Start restores the instance's state and starts its statistics. real is time.Now, but in tests.
+func (p *Plan) Start(log Log, real func() time.Time) (*Runner, error) {
 	r := &Runner{
 		plan: p, epoch: time.Now(),
-		clocks:   clocks{real: clock, punctual: p.Punctual},
 		problems: limitedLog{log: log, kinds: map[string]*problem{}},
 		reader:   record.NewReader(p.fields),
-		outbox:   newOutbox(p.form, p.maxMemory),
 		totals:   metrics.Totals{Matched: make([]int64, len(p.metricNames))},
 	}
-	r.out = emitter{
-		form: p.form, outbox: &r.outbox, sources: &r.sources, totals: &r.totals, warn: r.warn,
-		fullAt: max(1, r.ceiling()/2), diverted: true,
+	if p.Own == nil {
+		p.Own = new(Source)
 	}
+	r.out = emitter{form: p.form, totals: &r.totals, warn: r.warn, diverted: true}
 	p.warnOfUnusedInterval()
-	r.advice = newAdvice(p)
-	if p.having != nil {
+	r.adviser = advice.New(p.fields, p.having.Fields)
+	if p.having.Holds != nil {
 		r.out.having = r.passesHaving
 	}
 	r.logStart()
+	times := clock.Settings{Real: real, Punctual: p.Punctual, Replays: p.form.Replays}
 	if p.timeField != nil && p.traits.UsesEventTime {
-		r.eventTimes = eventtime.NewReader(p.timeField, p.timeFormat, p.timeZone)
+		times.Field = eventtime.NewReader(p.timeField, p.timeFormat, p.timeZone)
 	}
-	r.resumeClocks(0, 0)
-	r.operator = r.build(p)
+	r.tickCommit = betweenChunks(p.Own)
+	r.startEmpty(times)
 	if err := r.openFiles(); err != nil {
 		return nil, err
 	}
-	if r.eventTimes != nil && p.form.Replays {
-		r.replay = &replayClock{monotonic: r.now.Monotonic, wall: r.now.Wall}
-	}
+	r.mu.Lock()
+	r.takeOverOwn()
+	r.results.Restored()
+	r.mu.Unlock()
+	r.unwatch = r.watchFile(p)
 	if err := r.startStatistics(); err != nil {
 		r.Close()
 		return nil, p.Errorf("stats_dir", "%v", err)
 	}
 	return r, nil
+}
+
+func (r *Runner) startEmpty(times clock.Settings) {
+	p := r.plan
+	r.results = delivery.New(delivery.Settings{
+		Own: &p.Own.Source, Ordered: p.form.Replays, SeveralRoutes: p.SeveralRoutes, Flush: p.Flush, MaxMemory: p.maxMemory, Window: p.QueueLimit,
+	})
+	r.out.results = r.results
+	r.clock = clock.New(times, clock.Now{})
+	r.now = r.clock.Now()
+	r.operator = r.build(p)
 }
 
 func (r *Runner) logStart() {
@@ -105,11 +123,10 @@ func (r *Runner) logStart() {
 // build returns an empty operator of a plan, and makes its budget the runner's.
 func (r *Runner) build(p *Plan) operator.Operator {
 	r.budget = &keyed.Budget{MaxKeys: r.plan.maxKeys, MaxBytes: r.plan.maxMemory}
-	r.out.unconfirmed.budget = r.budget
+	r.out.returned.budget = r.budget
 	return p.settings.Build(operator.Env{
-		ID: r.plan.ID, Start: r.now, Budget: r.budget, EventTime: r.eventTime, Gap: r.gap,
-		TimeField: r.eventTimes != nil, Replay: r.eventTimes != nil && r.plan.form.Replays,
-		InPlace: !r.plan.form.Delivers, MaxRecord: r.plan.maxMemory / 2,
+		ID: r.plan.ID, Start: r.now, Budget: r.budget, Clock: r.clock, Dropped: r.plan.Dropped, Having: p.having,
+		InPlace: !r.plan.form.Delivers, ResultsOnly: r.plan.form.Sink, MaxRecord: r.plan.maxMemory / 2,
 	})
 }
 
@@ -118,34 +135,20 @@ func (r *Runner) startStatistics() (err error) {
 		return nil
 	}
 	r.recorder, err = metrics.Start(metrics.Settings{
-		Dir: r.plan.StatsDir, ID: r.plan.ID, Plugin: r.plan.definition.Name,
+		Dir: r.plan.StatsDir, ID: r.plan.ID, Plugin: r.plan.definition.Name, Samples: r.plan.definition.Samples,
 		MaxSize: r.plan.statsMaxSize, Matched: r.plan.metricNames, Sample: r.Totals,
 		Failed: func(err error) { r.Report("statistics rows are lost, but no records", err) },
 	})
 	return err
 }
 
-func (r *Runner) resumeClocks(monotonic, uptime time.Duration) {
-	r.clocks.resume(monotonic, uptime)
-	r.readClock()
-}
-
 func (r *Runner) readClock() {
-	r.now = r.clocks.read()
-	if r.replay != nil {
-		r.setReplayTime(r.replay.monotonic)
+	r.clock.Read()
+	r.now = r.clock.Now()
+	r.results.Observe(r.clock.Running(), r.budget.Bytes)
+	if r.budget.Now = r.now.Monotonic; r.clock.AnyStalled() && r.budget.Stalled == nil {
+		r.budget.Stalled = r.clock.Stalled
 	}
-}
-
-// setReplayTime moves both clocks that never jump, since a file is never paused.
-func (r *Runner) setReplayTime(at time.Duration) { r.now.Monotonic, r.now.Uptime = at, at }
-
-// gap leaves pauses out only where an input may have stamped the records.
-func (r *Runner) gap(earlier, later int64) time.Duration {
-	if r.eventTimes != nil {
-		return time.Duration(later - earlier)
-	}
-	return r.clocks.gap(earlier, later)
 }
 
 // lap returns the real time since the last lap.
@@ -155,17 +158,18 @@ func (r *Runner) lap() time.Duration {
 	return r.lapStart - start
 }
 
-func (r *Runner) eventTime(rec *record.Record) int64 {
-	if r.eventTimes == nil {
-		return rec.Timestamp()
-	}
-	at, invalid := r.eventTimes.Read(rec, r.now.Wall)
-	rec.Note(invalid)
-	return at
-}
-
 // warn is for callers that hold the lock, and so have a recent lap.
 func (r *Runner) warn(message string) { r.problems.report(r.lapStart, Warning, message, nil) }
+
+func (r *Runner) advise() {
+	var own []string
+	if observer, ok := r.operator.(operator.Adviser); ok {
+		own = observer.Advice()
+	}
+	for _, warning := range r.adviser.Warnings(r.now.Wall, own) {
+		r.problems.log(Warning, warning)
+	}
+}
 
 // Report logs an error at a limited rate. kind is the same for every error of its kind.
 func (r *Runner) Report(kind string, err error) {
@@ -178,17 +182,19 @@ func (r *Runner) Totals() metrics.Totals {
 	defer r.mu.Unlock()
 	totals := r.totals
 	totals.Matched = slices.Clone(totals.Matched)
-	totals.HeldBytes, totals.Queued = int64(r.budget.Bytes+r.outbox.bytes), int64(r.outbox.records)
+	results := r.results.Totals()
+	totals.HeldBytes, totals.Queued = int64(r.budget.Bytes+r.results.Queued()), results.Queued
+	totals.Out, totals.BytesOut, totals.Lost = totals.Out+results.Out, totals.BytesOut+results.BytesOut, totals.Lost+results.Lost
+	if reporter, ok := r.operator.(operator.Reporter); ok {
+		reporter.Report(&totals)
+	}
 	return totals
 }
 
 // Close saves what it can, logs what is lost, and frees the instance's files.
 func (r *Runner) Close() {
-	saved := r.saver != nil && r.closeSaver()
-	if totals := r.Totals(); !saved && totals.Held+totals.Queued > 0 {
-		r.problems.log(Error, fmt.Sprintf("lost at exit, neither delivered nor saved: %d results and %d held records",
-			totals.Queued, totals.Held))
-	}
+	r.unwatch()
+	r.settle()
 	// The statistics go first, since a successor that waits for store_file opens them next.
 	if r.recorder != nil {
 		if err := r.recorder.Close(); err != nil {

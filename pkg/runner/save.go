@@ -3,6 +3,8 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"weir/pkg/keyed"
@@ -11,63 +13,96 @@ import (
 )
 
 const (
-	// journalWait is how soon a tick comes for a journal that has work: results to confirm, or a file to compact.
-	journalWait = 5 * time.Millisecond
-	// With journal off, changes are still written after this much input, so that no write is a pause.
+	// compactWait is how soon a tick comes for a journal that is being compacted, and behindWait for changes that can wait.
+	compactWait = 5 * time.Millisecond
+	behindWait  = 50 * time.Millisecond
+	// stalledAfter is how long an input that needs no disk waits for the journal.
+	stalledAfter = 250 * time.Millisecond
+	// Changes that can wait are still written after this much input, so that no write is a pause.
 	longestUnwritten = 4 << 20
 	// leastJournalRoom keeps a tiny max_memory from compacting at every chunk.
 	leastJournalRoom = 1 << 20
 )
 
-// saver keeps the instance's files up to date. The runner's lock guards it.
-// Frames are written on the caller's thread, and synced on a goroutine.
+// saver keeps a runner's files up to date. It is the store.Source of their journal.
 type saver struct {
+	r       *Runner
 	lock    *store.Lock
 	journal *store.Journal
 	name    string // what log lines call the files
 	// eager is the option journal. Without it changes are written every store_interval.
-	eager            bool
-	wake, stop, done chan struct{}
+	eager bool
 
-	// What the files have: the operator, by its budget, and how far it had come.
+	// One goroutine writes when it is asked to, and another syncs.
+	ask, answer, wake, stop chan struct{}
+	running                 sync.WaitGroup
+	written                 atomic.Uint64 // the frames that it has written
+	stalled, panicked       atomic.Bool
+
+	// The runner's lock guards the rest. It is what the files have: the operator, by its budget, and how far it had come.
 	budget    *keyed.Budget
+	frames    uint64
 	revision  uint64
 	bytesIn   int64
 	writtenAt time.Duration
-	delivered bool // a batch has left since
 	rewritten bool // they were compacted for the stop
-	panicked  bool
 }
+
+// A simulation replaces the disk, and does the work of the goroutines itself.
+var (
+	files        = store.Disk
+	inBackground = true
+)
+
+// commitFrame is all that the journal does on the pipeline's thread. A benchmark times it.
+var commitFrame = (*store.Journal).Commit
 
 // startSaver writes the state that has been restored, and follows it from then on.
 func (r *Runner) startSaver(lock *store.Lock, name string) {
-	s := &saver{
-		lock: lock, name: name, eager: r.plan.journals(), budget: r.budget, revision: r.revision,
-		wake: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
-	}
+	s := &saver{r: r, lock: lock, name: name, eager: r.plan.Journals(), budget: r.budget, stop: make(chan struct{})}
+	s.ask, s.answer, s.wake = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	s.journal = store.New(store.Settings{
 		Files: files, Path: lock.Path, Identity: r.plan.identity(), MaxBytes: max(r.plan.maxMemory, leastJournalRoom),
-		Wake: s.syncSoon,
+		Wake: func() { signal(s.wake) },
 		Failed: func(err error) {
 			r.Report(name+" cannot be written. The pipeline continues, but until it can be, a crash would lose "+
 				"the records and counts taken from now on, and repeat those held before", err)
 		},
 		Recovered: func() { r.problems.log(Info, name+" is written again, and has everything that is held") },
-	}, journalSource{r})
-	r.saver, r.out.unconfirmed.wanted = s, true
+	}, s)
+	r.saver = s
 	s.journal.Prepare()
-	go s.run(r.plan.storeInterval)
+	if inBackground {
+		s.running.Go(s.keepWriting)
+		s.running.Go(s.keepSyncing)
+	}
 }
 
-// files is the disk, but in tests.
-var files = store.Disk
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
 
-// commitFrame is all that the journal does on the pipeline's thread. A benchmark times it.
-var commitFrame = (*store.Journal).Commit
+func (s *saver) keepWriting() {
+	for {
+		select {
+		case <-s.stop:
+			return
+		case <-s.ask:
+		}
+		s.write()
+		s.Lock()
+		s.written.Store(s.frames)
+		s.Unlock()
+		s.stalled.Store(false)
+		signal(s.answer)
+	}
+}
 
-func (s *saver) run(interval time.Duration) {
-	defer close(s.done)
-	ticker := time.NewTicker(interval)
+func (s *saver) keepSyncing() {
+	ticker := time.NewTicker(s.r.plan.storeInterval)
 	defer ticker.Stop()
 	for {
 		select {
@@ -76,171 +111,192 @@ func (s *saver) run(interval time.Duration) {
 		case <-ticker.C:
 		case <-s.wake:
 		}
-		_ = s.journal.Sync() // the journal reports its failures
+		if s.journal.Sync() != nil { // the journal reports its failures
+			s.giveWay(0)
+		}
 	}
 }
 
-func (s *saver) syncSoon() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
+// giveWay keeps a journal that has failed from filling the disk on which the host buffers.
+func (s *saver) giveWay(wanted int) {
+	s.Lock()
+	shares := s.r.plan.StoreFile == "" && s.r.results.UsesDisk()
+	s.Unlock()
+	if shares && s.journal.GiveWay(wanted) {
+		s.r.problems.log(Warning, s.name+" is out of date, and is removed to make room for Fluent Bit's own buffers")
 	}
 }
 
-// commit is called after each step whose input or output the host may now forget.
-func (r *Runner) commit() {
+// works reports whether a crash would now lose nothing. A nil saver does not.
+func (s *saver) works() bool { return s != nil && !s.panicked.Load() && s.journal.Err() == nil }
+
+func (s *saver) isBehind() bool { return s.r.revision != s.revision || s.r.results.Changed() }
+
+// wait returns how soon the journal needs a tick.
+func (s *saver) wait() time.Duration {
+	switch {
+	case s.panicked.Load():
+	case s.journal.Pending() && !s.stalled.Load():
+		return compactWait
+	case s.eager && s.isBehind():
+		return behindWait
+	}
+	return longestWait
+}
+
+// commit is called after each step whose input or output the host may now forget. It gives up the lock meanwhile.
+func (r *Runner) commit(how Commit) {
 	r.unclaimed.begin()
-	unconfirmed := r.out.unconfirmed.take()
-	if r.keepIfAsked(unconfirmed) {
-		unconfirmed = store.Batch{}
-	}
-	r.limitKept()
 	s := r.saver
-	if s == nil || s.panicked || r.revision == s.revision && !s.journal.Pending() {
+	if s == nil || s.panicked.Load() || !s.isBehind() && !s.journal.Pending() {
 		return
 	}
 	late := r.lapStart-s.writtenAt >= r.plan.storeInterval
-	reported := r.plan.traits.ReportsOnce && (s.delivered || unconfirmed.Records > 0)
-	if s.eager || late || reported || r.totals.BytesIn-s.bytesIn >= longestUnwritten || s.journal.Pending() {
-		r.write(unconfirmed)
+	switch {
+	case s.eager, r.mustWrite(), s.journal.Pending(), r.plan.traits.ReportsOnce && (r.reported || r.results.Changed()):
+	case late:
+		defer signal(s.wake)
+	default:
+		return
 	}
-	if !s.eager && late {
-		s.syncSoon()
+	frame := s.frames + 1
+	r.unlocked(func() {
+		if how == Direct {
+			s.write()
+			return
+		}
+		if signal(s.ask); how == Awaited {
+			s.await(frame)
+		}
+	})
+}
+
+// mustWrite reports whether changes that could wait have grown too large for that.
+func (r *Runner) mustWrite() bool {
+	return r.saver != nil && (r.totals.BytesIn-r.saver.bytesIn >= int64(min(longestUnwritten, r.plan.maxMemory/8)) || r.results.WantsPark())
+}
+
+func (s *saver) await(frame uint64) {
+	timeout := time.NewTimer(stalledAfter)
+	defer timeout.Stop()
+	for s.written.Load() < frame && !s.stalled.Load() && !s.panicked.Load() {
+		select {
+		case <-s.answer:
+		case <-timeout.C:
+			s.stalled.Store(true)
+			s.r.Report(s.name+" is slow to write. The pipeline does not wait for it, so a crash would lose the latest records", nil)
+		}
 	}
 }
 
-func (r *Runner) write(unconfirmed store.Batch) {
-	s := r.saver
-	r.contain(func() {
-		if s.budget != r.budget {
-			_ = s.journal.Rewrite() // the operator has been replaced
+func (s *saver) write() {
+	s.contain(func() {
+		s.Lock()
+		replaced := s.budget != s.r.budget
+		s.budget = s.r.budget
+		s.Unlock()
+		if replaced {
+			_ = s.journal.Rewrite() // the operator is a new one
 		}
-		commitFrame(s.journal, unconfirmed)
+		commitFrame(s.journal)
 	})
-	s.budget, s.revision, s.delivered = r.budget, r.revision, false
-	s.bytesIn, s.writtenAt = r.totals.BytesIn, r.lapStart
 }
 
 // contain calls a function that describes the operator's state. A panic there ends all saving.
-func (r *Runner) contain(save func()) {
+func (s *saver) contain(save func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.reportPanic(cause)
-			r.saver.panicked = true
+			s.Lock()
+			defer s.Unlock()
+			s.r.reportPanic(cause)
+			s.panicked.Store(true)
 		}
 	}()
-	if !r.saver.panicked {
+	if !s.panicked.Load() {
 		save()
 	}
 }
 
-// noteDelivery is called when the host has taken a batch. One that the journal has is struck off
-// at once, so that a crash in a long backlog repeats no more than one.
-func (r *Runner) noteDelivery(journaled bool) {
-	if r.saver == nil {
-		return
-	}
-	r.saver.delivered = true
-	if journaled && !r.midChunk {
-		r.commit()
-	}
-}
-
-// journalHasWork reports whether a tick is needed even if nothing is due.
-func (r *Runner) journalHasWork() bool {
-	return r.saver != nil && !r.saver.panicked && r.saver.journal.Pending()
-}
-
-// keepsState reports whether a stop leaves the state in store_file.
-func (r *Runner) keepsState() bool { return r.saver != nil && r.plan.StoreFile != "" }
-
-// save returns when the disk has the whole state. The first time it leaves one compact file.
-func (r *Runner) save() error {
-	s := r.saver
+// save returns when the disk has the whole state. The first time it leaves one compact file. It gives up the lock meanwhile.
+func (s *saver) save() error {
 	err := errors.New("the state could not be described")
-	r.contain(func() {
-		if s.rewritten && s.journal.Err() == nil {
-			if r.revision != s.revision || s.journal.Pending() {
-				r.write(store.Batch{})
-			}
-			err = s.journal.Sync()
-			return
+	appends := s.rewritten && s.works()
+	s.rewritten = true
+	s.r.unlocked(func() {
+		if appends {
+			s.write()
+			s.contain(func() { err = s.journal.Sync() })
+		} else {
+			s.contain(func() { err = s.journal.Rewrite() })
 		}
-		err = s.journal.Rewrite()
-		s.budget, s.revision, s.rewritten = r.budget, r.revision, true
 	})
 	return err
 }
 
-// saveAtStop reports whether the state was saved, and so need not be delivered.
-func (r *Runner) saveAtStop() bool {
-	err := r.save()
-	if err != nil {
-		r.Report("store_file could not be written at the stop, so the state is delivered", err)
-	}
-	return err == nil
-}
-
-// closeSaver leaves in the files what has not been delivered, says so, and reports whether nothing is lost.
-func (r *Runner) closeSaver() (safe bool) {
-	s := r.saver
+// close leaves in the files what has not been delivered, says so, and reports whether nothing is lost.
+func (s *saver) close() (safe bool) {
 	close(s.stop)
-	<-s.done
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if s.journal.Untouched() && r.revision == s.revision {
-		s.journal.Close()
+	s.running.Wait()
+	defer s.journal.Close()
+	s.Lock()
+	defer s.Unlock()
+	r, left := s.r, s.r.results.Left()
+	if s.journal.Untouched() && !s.isBehind() {
 		return true
 	}
-	if r.isSpent() {
-		s.journal.Close()
+	spent := len(left.Batches) == 0 && s.isSpent()
+	if !spent && s.save() == nil {
+		s.tellWhatStays(left.Records)
+		return true
+	}
+	if spent || r.handsOver {
+		r.unlocked(s.journal.Close)
 		if err := store.Remove(files, s.lock.Path); err != nil {
 			r.Report(s.name+" could not be removed, so the next start may repeat records", err)
 		}
-		return true
 	}
-	err := r.save()
-	s.journal.Close()
-	if kept := r.outbox.kept.records; err == nil && kept > 0 {
-		r.problems.log(Warning, fmt.Sprintf("an output may not have taken %d results, so they stay in %q and are sent again at the next start",
-			kept, s.lock.Path))
-	}
-	if err == nil && (r.totals.Held > 0 || r.outbox.records > 0 || r.budget.Keys > 0 && r.phase != draining) {
-		r.problems.log(Info, fmt.Sprintf("%d held records, %d groups and %d undelivered results stay in %q for the next start; "+
-			"if this instance is not started again, `weir state --drain` prints them",
-			r.totals.Held, r.budget.Keys, r.outbox.records, s.lock.Path))
-	}
-	return err == nil
+	return spent
 }
 
-// isSpent reports whether the instance has nothing left that its files should keep.
-func (r *Runner) isSpent() bool {
-	switch {
-	case r.totals.Held > 0 || r.outbox.records > 0 || r.outbox.kept.records > 0:
+func (s *saver) tellWhatStays(results int) {
+	r := s.r
+	if results > 0 {
+		r.problems.log(Warning, fmt.Sprintf("an output may not have taken %d results, so they stay in %q and are sent again at the next start",
+			results, s.lock.Path))
+	}
+	if r.totals.Held > 0 || r.budget.Keys > 0 && (r.phase != draining || r.unreleased) {
+		r.problems.log(Info, fmt.Sprintf("%d held records and %d groups stay in %q for the next start; "+
+			"if this instance is not started again, `weir state --drain` prints them", r.totals.Held, r.budget.Keys, s.lock.Path))
+	}
+}
+
+// isSpent reports whether the operator has nothing left that the files should keep.
+func (s *saver) isSpent() bool {
+	switch r := s.r; {
+	case r.totals.Held > 0:
 		return false
 	case r.phase == draining:
 		rememberer, ok := r.operator.(operator.Rememberer)
-		return !ok || r.keepsState() || !rememberer.Remembers(r.now)
+		return !r.unreleased && (!ok || r.keepsState() || !rememberer.Remembers(r.now))
+	default:
+		return !r.keepsState() && (r.budget.Keys == 0 || !r.plan.form.Delivers)
 	}
-	return !r.keepsState() && (r.budget.Keys == 0 || !r.plan.form.Delivers)
 }
 
-// journalSource shows a runner to its journal. The runner's lock is held.
-type journalSource struct{ r *Runner }
+func (s *saver) Lock()   { s.r.mu.Lock() }
+func (s *saver) Unlock() { s.r.mu.Unlock() }
 
-func (s journalSource) Progress() store.Progress {
-	now := s.r.now
-	return store.Progress{Wall: now.Wall, Monotonic: now.Monotonic, Uptime: now.Uptime, Held: s.r.totals.Held}
+// Progress begins a frame.
+func (s *saver) Progress() store.Progress {
+	r := s.r
+	s.frames++
+	s.revision, s.bytesIn, s.writtenAt, r.reported = r.revision, r.totals.BytesIn, r.lapStart, false
+	return store.Progress{Wall: r.now.Wall, Monotonic: r.now.Monotonic, Uptime: r.now.Uptime, Held: r.totals.Held}
 }
 
-func (s journalSource) Size() int {
-	return s.r.budget.Bytes + s.r.outbox.bytes + s.r.outbox.kept.bytes
-}
-
-func (s journalSource) State(codec *keyed.Codec)    { s.r.operator.State(s.r.now, codec) }
-func (s journalSource) QueueChanges(f *store.Frame) { s.r.outbox.log.writeChanges(f) }
-func (s journalSource) RestartQueue()               { s.r.outbox.log.generation++ }
-
-func (s journalSource) CopyQueue(f *store.Frame, size int) bool {
-	return s.r.outbox.log.copy(f, s.r.outbox.all(), size)
-}
+func (s *saver) Size() int                               { return s.r.budget.Bytes + s.r.results.Size() }
+func (s *saver) State(codec *keyed.Codec)                { s.r.operator.State(s.r.now, codec) }
+func (s *saver) QueueChanges(f *store.Frame)             { s.r.results.QueueChanges(f) }
+func (s *saver) NotParked(lot uint64)                    { s.r.results.NotParked(lot) }
+func (s *saver) RestartQueue()                           { s.r.results.RestartQueue() }
+func (s *saver) CopyQueue(f *store.Frame, size int) bool { return s.r.results.CopyQueue(f, size) }

@@ -110,7 +110,7 @@ func TestAStartThatNeverRanLeavesTheFile(t *testing.T) {
 func TestAFileThatCannotBeUsedIsSetAside(t *testing.T) {
 	for logged, spoil := range map[string]func([]byte) []byte{
 		"wrong checksum":                       func(data []byte) []byte { return data[:len(data)-9] },
-		"its format is version 3":              func(data []byte) []byte { data[7] = 3; return data },
+		"its format is version 9":              func(data []byte) []byte { data[7] = 9; return data },
 		"not a Weir store file":                func([]byte) []byte { return nil },
 		`belongs to the plugin "count_window"`: func(data []byte) []byte { return data },
 	} {
@@ -154,13 +154,11 @@ func TestResultsThatCannotLeaveAreSavedAtAStop(t *testing.T) {
 	file := newStoreFile(t)
 	in := file.start(t, countwindow.Definition, "size 2")
 	process(in, "app", recordtest.Entries(`{"n":1}`, `{"n":2}`))
-	if err := in.Runner.Stop(down); !errors.Is(err, errDown) || !in.Saves() {
+	if _, err := in.Runner.Stop(down); !errors.Is(err, errDown) || !in.Saves() {
 		t.Errorf("got %v; saves: %v", err, in.Saves())
 	}
 	closeInstance(in)
-	if in.Problems() != "" {
-		t.Error(in.Problems())
-	}
+	expectProblem(t, in, "1 results, so they stay")
 	in = file.start(t, countwindow.Definition, "size 2")
 	in.Restart(0)
 	in.Restart(0)
@@ -204,7 +202,7 @@ func TestConcurrentChunksWithSavesAndStatisticsLoseNothing(t *testing.T) {
 		return err == nil && in.Totals().In == writers*chunks
 	})
 	feeding.Wait()
-	if err := in.Runner.Stop(d.send); err != nil {
+	if _, err := in.Runner.Stop(d.send); err != nil {
 		t.Fatal(err)
 	}
 	closeInstance(in)
@@ -222,10 +220,10 @@ func TestStateUnderOtherOptionsIsJudgedByItsOwnHaving(t *testing.T) {
 	in := file.start(t, transaction.Definition, "group_by k; having len(recs) > 1")
 	in.Feed("app", `{"k":1}`, `{"k":1}`, `{"k":2}`)
 	in.RestartWith("group_by j; combined_output true; having total > 5; store_file " + string(file))
-	in.Expect(`app {"complete":true,"duration":0,"recs":[{"k":1},{"k":1}]}`)
+	in.Expect(`app {"complete":false,"reason":"shutdown","duration":0,"recs":[{"k":1},{"k":1}]}`)
 }
 
-func TestStateUnderOtherOptionsIsDeliveredWholePastTheOutboxsLimit(t *testing.T) {
+func TestStateUnderOtherOptionsIsDeliveredWholePastMaxMemory(t *testing.T) {
 	const records = 300
 	for _, c := range []struct {
 		definition    operator.Definition
@@ -238,7 +236,7 @@ func TestStateUnderOtherOptionsIsDeliveredWholePastTheOutboxsLimit(t *testing.T)
 		file := newStoreFile(t)
 		in := file.start(t, c.definition, c.before+"; max_memory 128K")
 		process(in, "app", recordtest.Entries(operatortest.Numbered(`{"n":%d}`, 1, records)...))
-		_ = in.Runner.Stop(down) // what is not delivered is saved
+		_, _ = in.Runner.Stop(down) // what is not delivered is saved
 		closeInstance(in)
 		in = file.start(t, c.definition, c.after+"; max_memory 16K")
 		in.Tick()

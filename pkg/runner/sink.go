@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"weir/pkg/sink"
+	"weir/pkg/store"
 )
 
 // OpenSink opens the output form's sink, which logs each kind of problem at a limited rate.
@@ -22,7 +24,15 @@ func (p *Plan) OpenSink(log Log) (sink.Sink, error) {
 		}
 	}
 	problems, opened := &limitedLog{log: log, kinds: map[string]*problem{}}, time.Now()
+	var stripped func()
+	if !p.given.Has("sink_metadata") {
+		stripped = sync.OnceFunc(func() {
+			log(Warning, "records have metadata or an OpenTelemetry resource, which the sink leaves out because Fluentd would drop them; "+
+				"set sink_metadata to true if the receiver is Fluent Bit, or else to false")
+		})
+	}
 	to, err := p.Sink.Open(sink.Options{
+		Stripped:      stripped,
 		Timeout:       p.SinkTimeout,
 		Metadata:      p.sinkMetadata,
 		DeadLetterDir: p.ownDeadLetterDir(),
@@ -43,7 +53,12 @@ func (p *Plan) ownDeadLetterDir() string {
 	case p.StoreFile != "":
 		return p.StoreFile + ".dead-letters"
 	}
-	return filepath.Join(os.TempDir(), fmt.Sprintf("weir-dead-letters-%s-%d-%08x", p.ID, os.Geteuid(), uint32(xxhash.Sum64String(p.Sink.Address))))
+	name := fmt.Sprintf("weir-dead-letters-%s-%d-%08x", p.ID, os.Geteuid(), uint32(xxhash.Sum64String(p.Sink.Address)))
+	temporary := filepath.Join(os.TempDir(), name)
+	if waiting, _ := os.ReadDir(temporary); p.StoragePath == "" || len(waiting) > 0 { // those of an earlier run are sent first
+		return temporary
+	}
+	return filepath.Join(store.JournalFolder(p.StoragePath), name)
 }
 
 type loggedSink struct {

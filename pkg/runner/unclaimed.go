@@ -47,12 +47,15 @@ func (w *unclaimedWatch) run(ctx context.Context, wait time.Duration) {
 		return
 	case <-time.After(wait):
 	}
+	if !exists(w.folder) {
+		return
+	}
 	// One instance speaks for all, for as long as it runs.
 	folder, err := store.LockFolder(w.folder)
 	if err != nil {
 		return
 	}
-	defer folder.Close()
+	defer func() { _ = folder.Unlock() }()
 	paths, _ := store.Journals(w.folder) // the instances that write there report a folder that cannot be read
 	for _, path := range paths {
 		if ctx.Err() == nil && !store.InUse(path) {

@@ -20,6 +20,8 @@ type Dialect struct {
 	StartTimes bool
 	// NullLabels are left out by outputs. Without them an absent label is empty.
 	NullLabels bool
+	// OwnCounts gives each bucket only its own count, as OTLP has it. The opentelemetry output sends what it is given.
+	OwnCounts bool
 }
 
 // AppendCMetrics appends the metric as the msgpack that cmt_decode_msgpack_create reads.
@@ -78,7 +80,13 @@ func (m *Metric) appendSeries(b []byte, s *Series, dialect Dialect) []byte {
 	switch m.Kind {
 	case Histogram:
 		b = openMap(b, "histogram", 3)
-		b = appendCounts(b, "buckets", s.Buckets)
+		b = openArray(b, "buckets", len(s.Buckets))
+		for i, count := range s.Buckets {
+			if i > 0 && dialect.OwnCounts {
+				count -= s.Buckets[i-1]
+			}
+			b = msgp.AppendUint64(b, count)
+		}
 		b = msgp.AppendFloat64(key(b, "sum"), s.Value)
 		b = msgp.AppendUint64(key(b, "count"), s.Buckets[len(m.Bounds)])
 	case ExponentialHistogram:
@@ -86,9 +94,13 @@ func (m *Metric) appendSeries(b []byte, s *Series, dialect Dialect) []byte {
 	default:
 		b = msgp.AppendFloat64(key(b, "value"), s.Value)
 	}
-	b = openArray(b, "labels", len(s.Labels))
+	labels := s.Labels
+	if last := len(labels) - 1; !dialect.NullLabels && m.Kind < Histogram && last > 0 && labels[last] == "" && m.Labels[last] == OverflowLabel {
+		labels = labels[:last] // or the opentelemetry output would add it to every series, which makes them new ones
+	}
+	b = openArray(b, "labels", len(labels))
 	labelsAt := len(b)
-	for _, value := range s.Labels {
+	for _, value := range labels {
 		if value == "" && dialect.NullLabels {
 			b = msgp.AppendNil(b)
 		} else {

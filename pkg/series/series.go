@@ -2,7 +2,10 @@
 // two encodings: Fluent Bit's own, and Prometheus text.
 package series
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Kind is the type of a metric.
 type Kind uint8
@@ -20,6 +23,9 @@ const (
 	MaxSeries   = 65535
 	MaxTextSize = 1024 // of a name, a help text or a label's value
 )
+
+// OverflowLabel marks the series that stands for those past the limits. A metric has it only while there is one.
+const OverflowLabel = "overflow"
 
 // Metric is all the series of one name at one moment. It shares no memory with the operator.
 type Metric struct {
@@ -40,6 +46,32 @@ type Series struct {
 	// Buckets is a Histogram's counts. Each includes those before it, and the last is that of +Inf.
 	Buckets     []uint64
 	Exponential *Exponential
+	IsNew       bool
+}
+
+// Resolution is the nanoseconds in which Prometheus takes one sample of a series.
+const Resolution = 1_000_000
+
+// Zeroed returns a copy, from just before, in which the new series are zero, with or without the others.
+// It is nil if none is new.
+func (m *Metric) Zeroed(withOthers bool) *Metric {
+	if !slices.ContainsFunc(m.Series, func(s Series) bool { return s.IsNew }) {
+		return nil
+	}
+	zeroed := *m
+	zeroed.At, zeroed.Series = m.At-Resolution, nil
+	for _, s := range m.Series {
+		if s.IsNew {
+			if s.Value, s.Buckets = 0, make([]uint64, len(s.Buckets)); s.Exponential != nil {
+				s.Exponential = &Exponential{Scale: s.Exponential.Scale}
+			}
+		}
+		if s.IsNew || withOthers {
+			s.Labels = slices.Clone(s.Labels)
+			zeroed.Series = append(zeroed.Series, s)
+		}
+	}
+	return &zeroed
 }
 
 // Exponential is the buckets of an OpenTelemetry exponential histogram. The bucket

@@ -81,6 +81,9 @@ func (s *forwardSink) advance(tag []byte) error {
 		return s.judge(tag, part, size)
 	}
 	s.message.pack(tag, part, s.options.Metadata)
+	if s.message.stripped && s.options.Stripped != nil {
+		s.options.Stripped()
+	}
 	s.failure = s.connection.exchange(context.Background(), &s.message)
 	if s.failure == nil {
 		s.taken(len(part))

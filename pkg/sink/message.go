@@ -18,6 +18,8 @@ type message struct {
 	id    string
 	// extended is set if it has metadata or groups, which are Fluent Bit's additions to the protocol.
 	extended bool
+	// stripped is set if its records had those, and they were left out.
+	stripped bool
 
 	entries record.Writer
 }
@@ -42,11 +44,12 @@ func appendEntries(entries []record.Entry, reader *record.Reader, tag, chunk []b
 // pack builds the PackedForward message [tag, entries, {chunk, size}].
 func (m *message) pack(tag []byte, entries []record.Entry, withMetadata bool) {
 	m.entries.Trim()
-	m.extended = false
+	m.extended, m.stripped = false, false
 	for _, entry := range entries {
 		raw, group := entry.Raw, entry.Group
 		time, metadata := entry.Stamp()
 		if !withMetadata {
+			m.stripped = m.stripped || group != nil || metadata != nil && !isEmptyMap(metadata)
 			group = nil
 		}
 		if metadata != nil && (!withMetadata || isEmptyMap(metadata)) {

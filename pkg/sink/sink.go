@@ -56,6 +56,8 @@ type Options struct {
 	Timeout time.Duration
 	// Metadata sends the entries' metadata and group markers too.
 	Metadata bool
+	// Stripped, if it is set, is called when they are left out of a message.
+	Stripped func()
 	// DeadLetterDir is this sink's own folder for what the receiver refuses. It is made when first needed.
 	DeadLetterDir string
 	// Problem and Notice take log lines, from any goroutine. kind is constant for a problem.

@@ -16,7 +16,7 @@ type run struct {
 	files   *memFS
 	in      *instance
 	journal *store.Journal
-	// states has the contents that the instance had at each step, with and without its unconfirmed results.
+	// states has the contents that the instance had at each step.
 	states map[int64][]string
 	// A kill must leave at least the step committed, and a power cut the step synced. Before any they are -1.
 	committed, synced int64
@@ -34,7 +34,7 @@ func start(t *testing.T, files map[string][]byte, states map[int64][]string, bef
 		}
 		r.committed, r.synced = r.in.step, r.in.step
 	}
-	r.note(store.Batch{})
+	r.note()
 	r.files.before = func(operation string) error {
 		r.operations[operation]++
 		return before(r, operation)
@@ -49,8 +49,8 @@ func start(t *testing.T, files map[string][]byte, states map[int64][]string, bef
 	return r
 }
 
-func (r *run) note(unconfirmed store.Batch) {
-	r.states[r.in.step] = append(r.states[r.in.step], contents(r.in.snapshot(unconfirmed)))
+func (r *run) note() {
+	r.states[r.in.step] = append(r.states[r.in.step], contents(r.in.snapshot()))
 }
 
 func (r *run) load(files map[string][]byte) *store.Snapshot {
@@ -85,9 +85,9 @@ func (r *run) checkCrashes(operation string) {
 }
 
 func (r *run) commit() {
-	unconfirmed := r.in.change()
-	r.note(unconfirmed)
-	r.journal.Commit(unconfirmed)
+	r.in.change()
+	r.note()
+	r.journal.Commit()
 	if !r.atRisk {
 		r.committed = r.in.step
 	}
@@ -120,7 +120,7 @@ func (r *run) work(steps int) {
 }
 
 func (r *run) stop() {
-	r.note(store.Batch{})
+	r.note()
 	if r.journal.Rewrite() == nil {
 		r.committed, r.synced = r.in.step, r.in.step
 	}
@@ -145,22 +145,50 @@ func TestACrashAtEveryOperationLosesNothing(t *testing.T) {
 	}
 }
 
-func TestACrashBetweenTheWritesOfALargeFrameLosesNothing(t *testing.T) {
-	r := start(t, nil, map[int64][]string{}, crashEverywhere)
-	r.commit()
-	clear(r.operations)
-	for step := range 3 {
-		r.in.step++
-		large := store.Batch{Tag: []byte("u"), Chunk: []byte(strings.Repeat("xyz"[step:], 100_000)), Records: 1}
-		r.note(large)
-		r.journal.Commit(large)
-		r.committed = r.in.step
-		if step == 0 && r.operations["write"] <= 3 {
-			t.Errorf("the batch was copied into its frame: %v", r.operations)
+func TestAKillAtEveryOperationLosesNoParkedBatch(t *testing.T) {
+	parked := 0
+	r := start(t, nil, map[int64][]string{}, func(r *run, operation string) error {
+		if strings.HasPrefix(operation, "create state.parked-") {
+			parked++
 		}
-		r.checkCrashes("the next commit")
+		r.want("a kill before "+operation, r.files.afterKill(), r.committed)
+		return nil
+	})
+	r.in.parks = true
+	for parked < 5 || r.in.queue[0].lot == 0 {
+		r.work(1)
 	}
-	r.stop()
+	r.sync()
+	r.checkCrashes("the next start")
+	next := start(t, r.files.afterKill(), r.states, crashEverywhere)
+	next.stop()
+	if len(r.files.names) < 2 || len(r.files.names) > 3 || len(next.files.names) != 1 {
+		t.Errorf("the first run left %v, and the next %v", r.files.names, next.files.names)
+	}
+}
+
+func TestTheJournalLeavesHalfOfASmallVolume(t *testing.T) {
+	const capacity = 200 << 10
+	largest := 0
+	r := start(t, nil, map[int64][]string{}, func(r *run, _ string) error {
+		largest = max(largest, r.files.size())
+		return nil
+	})
+	r.journal.MaxBytes, r.files.capacity = 64<<20, capacity
+	for range 2000 {
+		r.commit()
+		r.sync()
+	}
+	if r.atRisk || largest > capacity/2+4<<10 {
+		t.Errorf("at risk: %v; the files had %d of %d bytes", r.atRisk, largest, capacity)
+	}
+	r.files.capacity = maxBytes
+	for range 200 {
+		r.commit()
+	}
+	if !r.atRisk {
+		t.Error("a volume that has no room for the state is not reported")
+	}
 }
 
 func TestACrashAtEveryOperationOfARecoveryLosesNothing(t *testing.T) {
@@ -245,24 +273,14 @@ func TestTheFilesStayUnderFourTimesTheLimit(t *testing.T) {
 func TestACommitIsOneWriteAndNoSync(t *testing.T) {
 	r := start(t, nil, map[int64][]string{}, func(*run, string) error { return nil })
 	r.commit()
-	r.journal.Commit(store.Batch{})
+	r.journal.Commit()
 	clear(r.operations)
-	r.journal.Commit(store.Batch{})
+	r.journal.Commit()
 	if len(r.operations) > 0 {
 		t.Errorf("without a change: %v", r.operations)
 	}
 	r.commit()
 	if len(r.operations) != 1 || r.operations["write"] != 3 { // a write has three parts
 		t.Errorf("with one: %v", r.operations)
-	}
-}
-
-func TestUnconfirmedResultsCountUntilTheNextCommit(t *testing.T) {
-	r := start(t, nil, map[int64][]string{}, func(*run, string) error { return nil })
-	for _, want := range []int{7, 0} {
-		r.journal.Commit(store.Batch{Tag: []byte("t"), Chunk: []byte("results"), Records: want})
-		if got := r.load(r.files.afterKill()).Results(); got != want || r.journal.Pending() != (want > 0) {
-			t.Errorf("%d results, want %d; pending: %v", got, want, r.journal.Pending())
-		}
 	}
 }

@@ -37,7 +37,7 @@ func TestTheFileIsPrivateAndReplacesWhatACrashLeft(t *testing.T) {
 	if names, _ := filepath.Glob(path + "*"); !slices.Equal(names, []string{path, path + ".lock"}) {
 		t.Errorf("the folder has %q", names)
 	}
-	if loaded, err := store.Load(store.Disk, path); err != nil || contents(loaded) != contents(in.snapshot(store.Batch{})) {
+	if loaded, err := store.Load(store.Disk, path); err != nil || contents(loaded) != contents(in.snapshot()) {
 		t.Errorf("loaded %+v, %v", loaded, err)
 	}
 	err = errors.Join(store.Remove(store.Disk, path), lock.Unlock())

@@ -1,4 +1,4 @@
-// Package store keeps an instance's state in a write-ahead journal. docs/store-format.md has the layout.
+// Package store keeps an instance's state in a write-ahead journal. docs/dev/store-format.md has the layout.
 //
 // A file is a header and then frames. Each frame has what changed in one step of the
 // instance. A new file also gets a copy of the older state, a little in each frame, and
@@ -17,6 +17,6 @@
 //     if it follows PATH, and is either complete or starts exactly where PATH ends.
 //  6. PATH.tmp follows nothing, and is never read.
 //  7. No file is written again after a failed write or sync, or after a restart. A new one replaces it.
-//  8. A frame's unconfirmed results count only while it is the last.
-//  9. The files together stay under four times Settings.MaxBytes, apart from PATH.tmp and the frame being written.
+//  8. A parking file is synced before the frame that names it, and removed after the frame that strikes off its last batch.
+//  9. The other files together stay under four times Settings.MaxBytes, apart from PATH.tmp and the frame being written.
 package store

@@ -74,7 +74,7 @@ func TestTheLayoutIsTheDocumentedOne(t *testing.T) {
 	}
 	data := files.afterKill()[path]
 	for _, part := range []string{
-		"WEIR\x00\x00\x00\x02", "\xa6plugin\xa1p", "\xadstate_version\x03", "\xa7options\x91\x92\xa1o\xa1v", "\xa2id\xa1i", "\xa5place\xa4here",
+		"WEIR\x00\x00\x00\x03", "\xa6plugin\xa1p", "\xadstate_version\x03", "\xa7options\x91\x92\xa1o\xa1v", "\xa2id\xa1i", "\xa5place\xa4here",
 		"\xa4file", "\xa7follows\x00", "\xacfollows_size\x00",
 		"\xff\x02\x03\xd1\x01\x00\x01\xc6",                                   // the progress, and the start of a state
 		"\x02\x01k\x05\x01\x01\x01\x05\x01\x71\x40\x00\x06\x00\x00\x00\x01d", // an entry
@@ -93,7 +93,8 @@ func FuzzJournal(f *testing.F) {
 	journal := store.New(store.Settings{Files: files, Path: path, Identity: identity, MaxBytes: 2 << 10, Wake: func() {}}, in)
 	journal.Prepare()
 	for range 8 {
-		journal.Commit(in.change())
+		in.change()
+		journal.Commit()
 		f.Add(files.afterKill()[path], files.afterKill()[path+".next"], true)
 	}
 	fixtures, _ := filepath.Glob("../runner/testdata/v*/*.store")

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"iter"
 
 	"github.com/tinylib/msgp/msgp"
 	"github.com/ugorji/go/codec"
@@ -22,8 +21,9 @@ const (
 	opState       = iota + 1 // what keyed.Changes wrote
 	opQueued                 // a batch's serial number, an offset, and the batch from that offset on
 	opDelivered              // a batch's serial number
-	opUnconfirmed            // a batch that the host was given, but may not have stored
+	opUnconfirmed            // only in version 2: a batch that counts if no frame follows
 	opComplete               // the file needs no other from here on
+	opParked                 // a batch's serial number, and the parking file that has it
 )
 
 // header is the first frame of a file.
@@ -72,59 +72,23 @@ func encodeHeader(h *header) ([]byte, error) {
 // Frame is one step of an instance, while it is being written.
 type Frame struct {
 	bytes []byte
-	// Large batches are written from where they are, so that no frame needs a buffer of their size.
-	borrowed      []borrowed
-	borrowedBytes int
-}
-
-// borrowed is a part of a frame, which comes before this offset of its own bytes.
-type borrowed struct {
-	at   int
-	data []byte
-}
-
-// smallestBorrowed is the size from which a write of its own costs less than a copy.
-const smallestBorrowed = 64 << 10
-
-// parts yields the frame in order, from an offset in its head.
-func (f *Frame) parts(from int) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for _, b := range f.borrowed {
-			if !yield(f.bytes[from:b.at]) || !yield(b.data) {
-				return
-			}
-			from = b.at
-		}
-		yield(f.bytes[from:])
-	}
+	// parking is the frame of a new parking file, and unparked the files that nothing needs after this step.
+	parking  *Frame
+	lot      uint64
+	unparked []uint64
 }
 
 // seal fills in the head of a frame whose body is written.
 func (f *Frame) seal() {
-	var sum uint32
-	for part := range f.parts(frameHeadSize) {
-		sum = crc32.Update(sum, castagnoli, part)
-	}
 	binary.BigEndian.PutUint32(f.bytes, uint32(f.Size()-frameHeadSize))
-	binary.BigEndian.PutUint32(f.bytes[4:], sum)
+	binary.BigEndian.PutUint32(f.bytes[4:], checksum(f.bytes[frameHeadSize:]))
 	binary.BigEndian.PutUint32(f.bytes[8:], checksum(f.bytes[:8]))
 }
 
-// writeTo writes a sealed frame. A crash between its parts leaves a torn frame, like any other.
-func (f *Frame) writeTo(file File) error {
-	for part := range f.parts(0) {
-		if _, err := file.Write(part); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// end gives back what was borrowed, and frees a buffer that has grown large.
-func (f *Frame) end() {
-	clear(f.borrowed)
-	f.borrowed, f.borrowedBytes = f.borrowed[:0], 0
-	if cap(f.bytes) > largestKeptFrame {
+// end frees a buffer that has grown past a size.
+func (f *Frame) end(largest int) {
+	f.parking, f.unparked = nil, nil
+	if cap(f.bytes) > largest {
 		f.bytes = nil
 	}
 }
@@ -137,7 +101,7 @@ func (f *Frame) begin(p Progress) {
 }
 
 // Size returns the frame's bytes so far.
-func (f *Frame) Size() int { return len(f.bytes) + f.borrowedBytes }
+func (f *Frame) Size() int { return len(f.bytes) }
 
 // state adds what write appends, without a copy.
 func (f *Frame) state(write func([]byte) []byte) {
@@ -150,22 +114,11 @@ func (f *Frame) state(write func([]byte) []byte) {
 // Queued adds a batch, of whose chunk the journal has the first offset bytes already.
 func (f *Frame) Queued(serial uint64, offset int, b Batch) {
 	f.bytes = msgp.AppendInt(msgp.AppendUint64(append(f.bytes, opQueued), serial), offset)
-	b.Chunk = b.Chunk[offset:]
-	f.batch(b)
+	f.bytes = msgp.AppendBytes(msgp.AppendBytes(f.bytes, b.Tag), b.Chunk[offset:])
+	f.bytes = msgp.AppendBool(msgp.AppendInt(f.bytes, b.Records), b.InGroup)
 }
 
 // Delivered removes a batch.
 func (f *Frame) Delivered(serial uint64) {
 	f.bytes = msgp.AppendUint64(append(f.bytes, opDelivered), serial)
-}
-
-func (f *Frame) batch(b Batch) {
-	f.bytes = msgp.AppendBytesHeader(msgp.AppendBytes(f.bytes, b.Tag), uint32(len(b.Chunk)))
-	if len(b.Chunk) < smallestBorrowed {
-		f.bytes = append(f.bytes, b.Chunk...)
-	} else {
-		f.borrowed = append(f.borrowed, borrowed{len(f.bytes), b.Chunk})
-		f.borrowedBytes += len(b.Chunk)
-	}
-	f.bytes = msgp.AppendBool(msgp.AppendInt(f.bytes, b.Records), b.InGroup)
 }

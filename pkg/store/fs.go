@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // The endings of the files beside PATH.
@@ -13,6 +14,7 @@ const (
 	nextSuffix      = ".next"
 	temporarySuffix = ".tmp"
 	lockSuffix      = ".lock"
+	parkedSuffix    = ".parked-"
 )
 
 // FS is the file system that a journal is kept in. Tests replace it, to cut any operation short.
@@ -25,6 +27,10 @@ type FS interface {
 	Remove(name string) error
 	// SyncFolder makes the names in the folder of this file outlast a power cut.
 	SyncFolder(name string) error
+	// Siblings returns the paths of the files in the folder of this one, or none if it cannot be read.
+	Siblings(name string) []string
+	// Free returns the bytes that are left on the volume of this file.
+	Free(name string) (int, error)
 }
 
 // File is a file that is being written. Sync may be called during a Write.
@@ -64,10 +70,28 @@ func (disk) SyncFolder(name string) error {
 	return errors.Join(folder.Sync(), folder.Close())
 }
 
+func (disk) Siblings(name string) (paths []string) {
+	folder, _ := filepath.Split(name)
+	entries, _ := os.ReadDir(filepath.Dir(name))
+	for _, entry := range entries {
+		paths = append(paths, folder+entry.Name())
+	}
+	return paths
+}
+
+func (disk) Free(name string) (int, error) {
+	var volume syscall.Statfs_t
+	err := syscall.Statfs(filepath.Dir(name), &volume)
+	if err == nil && volume.Blocks == 0 {
+		err = errors.ErrUnsupported
+	}
+	return int(volume.Bavail) * int(volume.Bsize), err
+}
+
 // Remove deletes a journal's files. PATH goes first, since the others count for nothing without it.
 func Remove(files FS, path string) error {
-	for _, suffix := range []string{"", nextSuffix, temporarySuffix} {
-		if err := files.Remove(path + suffix); err != nil {
+	for _, name := range append([]string{path, path + nextSuffix, path + temporarySuffix}, parkingFiles(files, path)...) {
+		if err := files.Remove(name); err != nil {
 			return err
 		}
 	}

@@ -9,8 +9,10 @@ import (
 	"weir/pkg/keyed"
 )
 
-// Source is the instance that a journal follows.
+// Source is the instance that a journal follows. It is locked while the journal calls its other
+// methods, and never while the journal waits for the disk.
 type Source interface {
+	sync.Locker
 	Progress() Progress
 	// Size returns the bytes of memory that the state and the queue take.
 	Size() int
@@ -23,6 +25,8 @@ type Source interface {
 	// CopyQueue adds batches that the file lacks, until the frame has
 	// reached the given size, and reports whether it now has them all.
 	CopyQueue(f *Frame, size int) bool
+	// NotParked says that a parking file could not be written.
+	NotParked(lot uint64)
 }
 
 // Settings is what a journal is made with.
@@ -48,7 +52,7 @@ const (
 	largestCopyingFrame = 2 << 20
 	// smallestCompacted is the size below which a file is not worth compacting, if MaxBytes allows as much.
 	smallestCompacted = 32 << 20
-	// largestKeptFrame is the largest buffer that is kept for the next frame.
+	// largestKeptFrame is the largest buffer that is kept for the next frame, unless MaxBytes allows more.
 	largestKeptFrame = 8 << 20
 )
 
@@ -63,24 +67,28 @@ type segment struct {
 	listed       bool // its name has been synced
 }
 
-// Journal writes an instance's changes. Sync may be called at any time, from any
-// goroutine. The other methods are called one at a time, while the Source stands still.
+// Journal writes an instance's changes. Its methods may be called from any goroutine that has not locked the Source.
 type Journal struct {
 	Settings
-	source  Source
-	state   func(*keyed.Codec) // source.State, bound once
+	source Source
+	state  func(*keyed.Codec) // source.State, bound once
+
+	// writing is held to make and write frames. It is taken before syncing.
+	writing sync.Mutex
 	changes keyed.Changes
 	frame   Frame
+	// restart is true until a new file has had its first frame.
+	restart bool
+	// size is the Source's at the last frame.
+	size int
 	// owed is how much of the older state the frames so far have left to later ones to copy.
-	owed int
-	// unconfirmed is true if the last frame has results that the next will confirm.
-	unconfirmed bool
-	// prepared is true from Prepare until the first Commit.
-	prepared bool
+	owed  int
+	space space
 
 	// syncing is held to sync, create, rename, remove or close files. It is taken before mu.
 	syncing  sync.Mutex
 	replaced io.Closer // the file that had the name PATH. Closing it frees its space, which takes time.
+	stale    []string  // the parking files of an earlier run
 
 	mu      sync.Mutex
 	current *segment // PATH, if this journal wrote it
@@ -88,6 +96,8 @@ type Journal struct {
 	failure error    // why no frames are written
 	atRisk  bool     // Failed has been called, and Recovered not since
 	retry   bool     // a new file may be tried
+	// prepared is true from Prepare until the first Commit.
+	prepared bool
 }
 
 // New returns a journal that has touched no file. Prepare or Rewrite comes next.
@@ -98,19 +108,38 @@ func New(settings Settings, source Source) *Journal {
 // Prepare writes the whole state to a file that replaces the older ones at the first Commit.
 // So a start that fails before then leaves them as they were.
 func (j *Journal) Prepare() {
+	defer j.lockFiles()()
+	j.stale = parkingFiles(j.Files, j.Path)
+	j.setPrepared(j.writeWhole() == nil)
+}
+
+func (j *Journal) lockFiles() (unlock func()) {
+	j.writing.Lock()
 	j.syncing.Lock()
-	defer j.syncing.Unlock()
-	j.prepared = j.writeWhole() == nil
+	return func() {
+		j.syncing.Unlock()
+		j.writing.Unlock()
+	}
+}
+
+func (j *Journal) setPrepared(prepared bool) (was bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	was, j.prepared = j.prepared, prepared
+	return was
 }
 
 // Untouched reports whether the older files are as they were before Prepare.
-func (j *Journal) Untouched() bool { return j.prepared }
+func (j *Journal) Untouched() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.prepared
+}
 
 // Rewrite replaces the files with one that has only the present state, and returns when the disk has it.
 func (j *Journal) Rewrite() error {
-	j.syncing.Lock()
-	defer j.syncing.Unlock()
-	j.prepared = false
+	defer j.lockFiles()()
+	j.setPrepared(false)
 	if err := j.writeWhole(); err != nil {
 		return err
 	}
@@ -121,7 +150,7 @@ func (j *Journal) writeWhole() error {
 	j.abandon()
 	s := j.begin(nil)
 	for s != nil && !s.complete {
-		s = j.step(s, Batch{})
+		s = j.step(s)
 	}
 	if s == nil {
 		return j.Err()
@@ -140,23 +169,23 @@ func (j *Journal) Err() error {
 func (j *Journal) Pending() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.prepared || j.unconfirmed || j.retry || j.failure == nil && j.next != nil && !j.next.complete
+	return j.prepared || j.retry || j.failure == nil && j.next != nil && !j.next.complete
 }
 
-// Commit writes what has changed since the last call. unconfirmed is results that the host
-// is about to store, if any. A restart delivers them again unless another Commit has followed.
-func (j *Journal) Commit(unconfirmed Batch) {
-	if j.prepared {
-		j.prepared = false
+// Commit writes what has changed since the last call.
+func (j *Journal) Commit() {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if j.setPrepared(false) {
 		j.syncing.Lock()
 		_ = j.check(j.publish(j.next))
 		j.syncing.Unlock()
 		j.Wake()
 	}
-	s := j.step(j.target(), unconfirmed)
-	// A disk that cannot keep up holds the instance back, rather than fill.
+	s := j.step(j.target())
+	// A disk that cannot keep up holds the writer back, rather than fill.
 	for s != nil && j.isOverLimit() && j.Sync() == nil && !s.complete {
-		s = j.step(s, unconfirmed)
+		s = j.step(s)
 	}
 }
 
@@ -175,17 +204,22 @@ func (j *Journal) target() *segment {
 	case failed && retry && j.syncing.TryLock():
 		defer j.syncing.Unlock()
 		j.abandon()
-		return j.begin(nil)
+		return j.beginAgain()
 	case failed:
 		return nil
-	case next != nil:
+	}
+	room, err := j.room(current, next)
+	if j.check(err) != nil {
+		return nil
+	}
+	if next != nil {
 		return next
 	}
-	due := min(max(3*j.source.Size(), min(smallestCompacted, j.MaxBytes)), j.MaxBytes/4*7)
+	due := min(max(3*j.size, min(smallestCompacted, j.MaxBytes, room/3)), j.MaxBytes/4*7, max(room/2, j.size/2*3))
 	if current.size <= int64(due) {
 		return current
 	}
-	if current.size > 2*int64(j.MaxBytes) {
+	if current.size > int64(min(2*j.MaxBytes, room/3*2)) {
 		j.syncing.Lock()
 	} else if !j.syncing.TryLock() {
 		return current // a sync is under way
@@ -197,6 +231,17 @@ func (j *Journal) target() *segment {
 	return j.begin(current)
 }
 
+// beginAgain tries a new file after a failure, unless that would only fill the disk.
+func (j *Journal) beginAgain() *segment {
+	if j.measure(0) > j.size {
+		return j.begin(nil)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.retry = false
+	return nil
+}
+
 // begin creates the next file, which follows the given one or else nothing. It returns nil if that fails.
 func (j *Journal) begin(follows *segment) *segment {
 	h := header{Identity: j.Identity, File: rand.Uint64() | 1}
@@ -205,9 +250,7 @@ func (j *Journal) begin(follows *segment) *segment {
 		s.name = j.Path + nextSuffix
 		h.Follows, h.FollowsSize = follows.id, follows.size
 	}
-	j.owed = 0
-	j.changes.Restart()
-	j.source.RestartQueue()
+	j.owed, j.restart = 0, true
 	start, err := encodeHeader(&h)
 	if err == nil {
 		s.file, err = j.Files.Create(s.name)
@@ -221,30 +264,48 @@ func (j *Journal) begin(follows *segment) *segment {
 	if j.check(err) != nil {
 		return nil
 	}
-	return j.write(s, &Frame{bytes: start}, false)
+	return j.write(s, start, false)
 }
 
 // step writes a frame to s. It returns s, or nil after a failure.
 // Without a file it still collects the changes, which would otherwise pile up.
-func (j *Journal) step(s *segment, unconfirmed Batch) *segment {
+func (j *Journal) step(s *segment) *segment {
+	f := &j.frame
+	defer f.end(max(largestKeptFrame, j.MaxBytes/4))
+	idle, complete := j.describe(s)
+	if f.parking != nil && (s == nil || j.check(j.writeParkingFile(f)) != nil) {
+		s = nil
+		j.source.Lock()
+		j.source.NotParked(f.lot)
+		j.source.Unlock()
+	}
+	if s != nil && !(idle && s.complete) {
+		f.seal()
+		s = j.write(s, f.bytes, complete)
+	}
+	for _, lot := range f.unparked {
+		_ = j.Files.Remove(parkingPath(j.Path, lot)) // one that stays goes at the next start
+	}
+	return s
+}
+
+// describe makes the next frame for s, which may be nil.
+func (j *Journal) describe(s *segment) (idle, complete bool) {
+	j.source.Lock()
+	defer j.source.Unlock()
+	if j.restart {
+		j.restart = false
+		j.changes.Restart()
+		j.source.RestartQueue()
+	}
 	f := &j.frame
 	f.begin(j.source.Progress())
-	defer f.end()
 	f.state(func(out []byte) []byte { return j.changes.Append(out, j.state, 0) })
 	afterState := f.Size()
 	j.source.QueueChanges(f)
-	if unconfirmed.Records > 0 {
-		f.bytes = append(f.bytes, opUnconfirmed)
-		f.batch(unconfirmed)
-	}
-	idle := j.changes.Idle() && f.Size() == afterState && !j.unconfirmed
-	j.unconfirmed = s != nil && unconfirmed.Records > 0
-	if s != nil && !(idle && s.complete) {
-		complete := s.complete || j.copyOlder()
-		f.seal()
-		s = j.write(s, f, complete)
-	}
-	return s
+	j.size = j.source.Size()
+	idle = j.changes.Idle() && f.Size() == afterState
+	return idle, s != nil && (s.complete || j.copyOlder())
 }
 
 // copyOlder adds some of what a new file lacks to the frame, and reports whether that completes the file.
@@ -263,13 +324,13 @@ func (j *Journal) copyOlder() bool {
 	return true
 }
 
-func (j *Journal) write(s *segment, f *Frame, complete bool) *segment {
-	if j.check(f.writeTo(s.file)) != nil {
+func (j *Journal) write(s *segment, data []byte, complete bool) *segment {
+	if _, err := s.file.Write(data); j.check(err) != nil {
 		return nil
 	}
 	completed := complete && !s.complete
 	j.mu.Lock()
-	s.size += int64(f.Size())
+	s.size += int64(len(data))
 	s.complete = complete
 	j.mu.Unlock()
 	if completed {

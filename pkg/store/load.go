@@ -37,7 +37,7 @@ func Load(files FS, path string) (*Snapshot, error) {
 		return nil, err
 	}
 	if alone.complete {
-		return alone.snapshot()
+		return alone.snapshot(files, path)
 	}
 	both := new(replay)
 	if err := both.applyFile(first); err != nil {
@@ -50,7 +50,7 @@ func Load(files FS, path string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return both.snapshot()
+	return both.snapshot(files, path)
 }
 
 // ReadIdentity returns whose state a file has, and reads no more of it. Version 1 gives an empty Identity.
@@ -68,6 +68,7 @@ type replay struct {
 	Snapshot
 	state       keyed.Replica
 	queue       map[uint64]Batch
+	parked      map[uint64]uint64 // the parking file of each batch that is in one
 	unconfirmed []Batch
 	complete    bool
 }
@@ -82,7 +83,7 @@ func (p *replay) applyNext(files FS, path string, counts func(*header) bool) err
 		return err
 	}
 	defer next.close()
-	if next.format != Version || !counts(&next.header) {
+	if next.format == 1 || !counts(&next.header) {
 		return nil
 	}
 	return p.applyFile(next)
@@ -91,7 +92,7 @@ func (p *replay) applyNext(files FS, path string, counts func(*header) bool) err
 func (p *replay) applyFile(r *reader) error {
 	if p.queue == nil {
 		p.Identity, p.Format = r.header.Identity, r.format
-		p.queue = map[uint64]Batch{}
+		p.queue, p.parked = map[uint64]Batch{}, map[uint64]uint64{}
 	}
 	for {
 		body, err := r.next()
@@ -122,7 +123,13 @@ func (p *replay) applyFrame(f *fields) (ok bool) {
 		case opQueued:
 			p.extendBatch(f)
 		case opDelivered:
-			delete(p.queue, read(f, msgp.ReadUint64Bytes))
+			serial := read(f, msgp.ReadUint64Bytes)
+			delete(p.queue, serial)
+			delete(p.parked, serial)
+		case opParked:
+			serial := read(f, msgp.ReadUint64Bytes)
+			delete(p.queue, serial)
+			p.parked[serial] = read(f, msgp.ReadUint64Bytes)
 		case opUnconfirmed:
 			p.unconfirmed = append(p.unconfirmed, readBatch(f, nil))
 		case opComplete:
@@ -155,7 +162,10 @@ func readBatch(f *fields, start []byte) (b Batch) {
 	return b
 }
 
-func (p *replay) snapshot() (*Snapshot, error) {
+func (p *replay) snapshot(files FS, path string) (*Snapshot, error) {
+	if err := p.unpark(files, path); err != nil {
+		return nil, err
+	}
 	snapshot := p.Snapshot
 	snapshot.State, snapshot.Queue = p.state.Image(), p.unconfirmed
 	if snapshot.State == nil {

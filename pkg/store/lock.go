@@ -29,7 +29,7 @@ func TryLock(path string) (*Lock, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := flock(file); err != nil {
+		if err := flock(file, syscall.LOCK_EX); err != nil {
 			return nil, errors.Join(err, file.Close())
 		}
 		if !wasRemoved(file) {
@@ -41,8 +41,11 @@ func TryLock(path string) (*Lock, error) {
 	}
 }
 
-func flock(file *os.File) error {
-	err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+// lockFile is flock(2), but in tests.
+var lockFile = syscall.Flock
+
+func flock(file *os.File, kind int) error {
+	err := lockFile(int(file.Fd()), kind|syscall.LOCK_NB)
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return ErrLocked
 	}
@@ -66,7 +69,8 @@ func InUse(path string) bool {
 		return false
 	}
 	defer file.Close()
-	return errors.Is(flock(file), ErrLocked)
+	// NFS gives an exclusive lock only to a writer. A lock that cannot be tested may well be held.
+	return flock(file, syscall.LOCK_SH) != nil
 }
 
 // AwaitLock is TryLock that calls waiting if the files are locked, and then tries for as long as patience.
@@ -98,8 +102,10 @@ func (l *Lock) keep(now time.Time, name func(from, to string) error) (string, er
 	if err := name(l.Path, aside); err != nil {
 		return "", err
 	}
-	if err := name(l.Path+nextSuffix, aside+nextSuffix); !errors.Is(err, os.ErrNotExist) {
-		return aside, err
+	for _, path := range append(parkingFiles(Disk, l.Path), l.Path+nextSuffix) {
+		if err := name(path, aside+path[len(l.Path):]); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return aside, err
+		}
 	}
 	return aside, nil
 }

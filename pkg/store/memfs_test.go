@@ -20,8 +20,8 @@ type memFS struct {
 	// before is called ahead of each operation that changes something, and in the middle of each write. It may fail it.
 	before func(operation string) error
 	// duringSync is called between the instant that a sync covers and its return.
-	duringSync func()
-	open       int
+	duringSync     func()
+	open, capacity int
 }
 
 type memFile struct {
@@ -32,7 +32,7 @@ type memFile struct {
 }
 
 func newMemFS(contents map[string][]byte) *memFS {
-	m := &memFS{names: map[string]*memFile{}, before: func(string) error { return nil }, duringSync: func() {}}
+	m := &memFS{names: map[string]*memFile{}, before: func(string) error { return nil }, duringSync: func() {}, capacity: 1 << 40}
 	for name, data := range contents {
 		m.names[name] = &memFile{fs: m, data: data, synced: len(data)}
 	}
@@ -90,6 +90,10 @@ func (m *memFS) SyncFolder(string) error {
 	m.durable, m.pending = maps.Clone(m.names), nil
 	return nil
 }
+
+func (m *memFS) Siblings(string) []string { return slices.Sorted(maps.Keys(m.names)) }
+
+func (m *memFS) Free(string) (int, error) { return m.capacity - m.size(), nil }
 
 func (f *memFile) Write(data []byte) (int, error) {
 	if f.closed {

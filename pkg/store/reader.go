@@ -55,7 +55,7 @@ func (r *reader) readHeader() error {
 	if r.format == 1 {
 		return nil
 	}
-	if r.format != Version {
+	if r.format < 1 || r.format > Version {
 		return fmt.Errorf("%w: its format is version %d, and this release reads up to %d", ErrUnreadable, r.format, Version)
 	}
 	_, _ = r.buffered.Discard(prefixSize) // they have been peeked

@@ -8,7 +8,7 @@ import (
 )
 
 // Version is the format that is written.
-const Version = 2
+const Version = 3
 
 // ErrUnreadable marks a file that this release cannot resume from.
 var ErrUnreadable = errors.New("cannot be read")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"weir/pkg/keyed"
 	"weir/pkg/store"
@@ -20,6 +21,7 @@ var identity = store.Identity{Plugin: "p", StateVersion: 3, Options: [][2]string
 
 // instance is a store.Source that changes at random. Its Progress has the number of its step.
 type instance struct {
+	sync.Mutex
 	random *rand.Rand
 	step   int64
 	budget keyed.Budget
@@ -29,12 +31,15 @@ type instance struct {
 	serial     uint64
 	delivered  []uint64
 	generation int
+	parks      bool
+	unparked   []uint64
 }
 
 type queued struct {
 	store.Batch
 	serial              uint64
 	written, generation int
+	lot                 uint64
 }
 
 func newInstance(seed uint64) *instance {
@@ -55,8 +60,8 @@ func (in *instance) text() []byte {
 	return []byte(strings.Repeat(strconv.Itoa(in.random.IntN(1000)), in.random.IntN(100)))
 }
 
-// change makes one step's changes, and returns its unconfirmed results.
-func (in *instance) change() (unconfirmed store.Batch) {
+// change makes one step's changes.
+func (in *instance) change() {
 	in.step++
 	for range 4 {
 		key := []byte{'a' + byte(in.random.IntN(3)*in.random.IntN(8))} // the first grows large
@@ -84,12 +89,11 @@ func (in *instance) change() (unconfirmed store.Batch) {
 	last.InGroup = !last.InGroup
 	for len(in.queue) > 3 {
 		in.delivered = append(in.delivered, in.queue[0].serial)
+		if lot := in.queue[0].lot; lot != 0 {
+			in.unparked = append(in.unparked, lot)
+		}
 		in.queue = in.queue[1:]
 	}
-	if in.random.IntN(3) == 0 {
-		return store.Batch{Tag: []byte("u"), Chunk: in.text(), Records: 1}
-	}
-	return store.Batch{}
 }
 
 func (in *instance) Progress() store.Progress {
@@ -120,7 +124,16 @@ func (in *instance) QueueChanges(f *store.Frame) {
 			batch.written = len(batch.Chunk)
 		}
 	}
+	if in.parks && len(in.queue) > 2 && in.queue[1].serial%8 == 0 && in.queue[1].lot == 0 {
+		in.queue[1].lot = f.Park(in.queue[1].serial, in.queue[1].Batch)
+	}
+	for _, lot := range in.unparked {
+		f.Unpark(lot)
+	}
+	in.unparked = nil
 }
+
+func (in *instance) NotParked(uint64) { panic("no test fails a parking file") }
 
 func (in *instance) RestartQueue() { in.generation++ }
 
@@ -130,20 +143,21 @@ func (in *instance) CopyQueue(f *store.Frame, size int) bool {
 			if f.Size() >= size {
 				return false
 			}
-			f.Queued(batch.serial, 0, batch.Batch)
+			if batch.lot != 0 {
+				f.Parked(batch.serial, batch.lot)
+			} else {
+				f.Queued(batch.serial, 0, batch.Batch)
+			}
 			batch.generation = in.generation
 		}
 	}
 	return true
 }
 
-// snapshot returns what Load should give after a Commit with these unconfirmed results.
-func (in *instance) snapshot(unconfirmed store.Batch) *store.Snapshot {
+// snapshot returns what Load should give after a Commit.
+func (in *instance) snapshot() *store.Snapshot {
 	s := &store.Snapshot{Identity: identity, Progress: in.Progress(), State: new(keyed.Image)}
 	s.State.Save(in.State)
-	if unconfirmed.Records > 0 {
-		s.Queue = append(s.Queue, unconfirmed)
-	}
 	for _, batch := range in.queue {
 		s.Queue = append(s.Queue, batch.Batch)
 	}

@@ -1,6 +1,9 @@
 package store
 
-import "strings"
+import (
+	"errors"
+	"strings"
+)
 
 // Sync puts what has been committed on the disk, and lets a complete new file replace the old.
 // After a failure, it lets the next Commit try a new file.
@@ -102,7 +105,12 @@ func (j *Journal) syncName(s *segment) error {
 		return nil
 	}
 	j.closeReplaced()
-	return j.Files.Remove(j.Path + nextSuffix) // one that followed the replaced file
+	err := j.Files.Remove(j.Path + nextSuffix) // one that followed the replaced file
+	for _, name := range j.stale {
+		err = errors.Join(err, j.Files.Remove(name))
+	}
+	j.stale = nil
+	return err
 }
 
 func (j *Journal) closeReplaced() {
@@ -132,7 +140,6 @@ func (j *Journal) abandon() {
 
 // Close closes the files. What has not been synced is left to the kernel.
 func (j *Journal) Close() {
-	j.syncing.Lock()
-	defer j.syncing.Unlock()
+	defer j.lockFiles()()
 	j.abandon()
 }

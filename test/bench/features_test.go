@@ -42,8 +42,7 @@ func BenchmarkFeatures(b *testing.B) {
 
 func measureFeatures(b *testing.B, f form, s shape, batch int, closely bool) costs {
 	all := slices.DeleteFunc(chosen(uses), func(u use) bool {
-		// Under processors, condition is Fluent Bit's own key.
-		return f == asProcessor && u.has("condition") || f == asOutput && u.has("metric_name")
+		return f == asOutput && u.has("metric_name")
 	})
 	if f == asFilter || f == asProcessor {
 		all = append(all, stockFilter)
@@ -57,10 +56,10 @@ func measureFeatures(b *testing.B, f form, s shape, batch int, closely bool) cos
 	var enter func(use) entrant
 	if f == asCommand {
 		file := s.writeFile(b, rounds)
-		enter = func(u use) entrant { return u.on(s).enterCommand(b, file) }
+		enter = func(u use) entrant { return u.on(b, s).enterCommand(b, file) }
 	} else {
 		l := s.load(batch, rounds)
-		enter = func(u use) entrant { return u.on(s).enter(b, f, l) }
+		enter = func(u use) entrant { return u.on(b, s).enter(b, f, l) }
 	}
 	measured := raceUses(b, starts, turns, all, enter)
 	measured.print("Use", append([]string{noFilter}, namesOf(all...)...)...)

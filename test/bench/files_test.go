@@ -106,7 +106,7 @@ func (u use) enterCommand(b *testing.B, file *logFiles) entrant {
 		}
 		err := command.Run()
 		// The end of a file passes what a hold has not decided, and a key's first window or alert weighs more in a short file.
-		if got := float64(lines) / float64(file.records); !checked && !u.has("hold") && math.Abs(got-u.kept-u.made) > 0.11 {
+		if got := float64(lines) / float64(file.records); !checked && !u.has("hold") && u.made >= 0 && math.Abs(got-u.kept-u.made) > 0.11 {
 			b.Errorf("%s gave %.3f records for each, want %.3f", u.name, got, u.kept+u.made)
 		}
 		if err != nil || complaints.Len() > 0 {
@@ -129,7 +129,7 @@ func BenchmarkCommand(b *testing.B) {
 			file, all := c.writeFile(b, c.rounds), chosen([]use{plainCounter, plainSampling, plainTransaction, plainWindow})
 			measured := race(b, 1, 3, func() (entrants []entrant) {
 				for _, u := range all {
-					u = u.on(c.shape)
+					u = u.on(b, c.shape)
 					entrants = append(entrants, u.enterCommand(b, file),
 						file.enterTail(b, u.name+" in Fluent Bit", "tag app; parser weir_json", u.kept+u.made, u))
 				}

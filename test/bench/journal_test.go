@@ -37,6 +37,17 @@ func BenchmarkJournal(b *testing.B) {
 	}
 }
 
+// BenchmarkJournalOnAMemoryInput is the hardest case: the journal keeps each line, and then each result until the output has it.
+func BenchmarkJournalOnAMemoryInput(b *testing.B) {
+	l := nested.load(1000, 6)
+	measured := raceUses(b, 3, 4, []use{plainTransaction}, func(u use) entrant {
+		s := newService(b)
+		s.settings = "storage.path: buffer"
+		return s.add(u.on(b, nested), asFilter).launch().entrant(b, u.name, l, s, u.kept+u.made)
+	})
+	measured.print("Use", noFilter, plainTransaction.name)
+}
+
 // briefLoad has each request's records together, so that they need no journal.
 func briefLoad(rounds int) *load {
 	records := Decode("app", slices.Concat(accessLoad(1000, 0, 1).batches...))

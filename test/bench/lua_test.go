@@ -34,7 +34,7 @@ var (
 	collecting = newJob("transaction", "transaction", "group_by request; end phase ^end$", 0, 0.2).grouping("recs", "request")
 	jobs       = []job{
 		counting,
-		newJob("sample", "sampling", "interval 10", 0, 0.1),
+		newJob("sample", "sampling", "interval 10; pick last", 0, 0.1),
 		newJob("window", "count_window", "size 5; key_fields client; keep_input false", 0, 0.2).grouping("window", "client"),
 		collecting,
 	}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	. "weir/test/flbtest"
 )
@@ -29,12 +30,15 @@ type service struct {
 	*Process
 	t           testing.TB
 	metricsPort int
-	// settings, inputs, filters and outputs are YAML.
-	settings, inputs, filters, outputs string
+	flush       time.Duration
+	// These are YAML.
+	settings, inputs, processors, filters, outputs string
 }
 
 func newService(t testing.TB) *service {
 	s := &service{Pipeline: New(t), t: t, metricsPort: FreePort(t)}
+	// At the rates of a backlog a flush of a second would gather 400 MB, and page faults would drown the rest in noise.
+	s.flush = 50 * time.Millisecond
 	s.Flags = nil
 	// Under a steady load jemalloc reuses its pages. Between turns it would give them back, and that would cost most without a filter.
 	const keepPages = "dirty_decay_ms:-1"
@@ -63,7 +67,7 @@ func (s *service) add(u use, f form) *service {
 	switch {
 	case u.plugin == "":
 	case f == asProcessor:
-		s.inputs = strings.TrimSuffix(s.inputs, "},") + ", processors: {logs: [" + item(u.plugin, u.options) + "]}}"
+		s.processors += item(u.plugin, u.options)
 	case f == asOutput:
 		s.outputs = item(u.plugin, u.options+"; match app*")
 	default:
@@ -72,11 +76,13 @@ func (s *service) add(u use, f form) *service {
 	return s
 }
 
-// launch does not wait for the start. At these rates a flush of a second would
-// gather 400 MB, and page faults would drown the rest in noise.
+// launch does not wait for the start.
 func (s *service) launch() *service {
-	s.Process = s.YAML(fmt.Sprintf("service: {flush: 0.05, grace: 1, http_server: on, http_listen: 127.0.0.1, http_port: %d, %s}\n"+
-		"pipeline: {inputs: [%s], filters: [%s], outputs: [%s]}\n", s.metricsPort, s.settings, s.inputs, s.filters, s.outputs)).Launch()
+	if s.processors != "" {
+		s.inputs = strings.TrimSuffix(s.inputs, "},") + ", processors: {logs: [" + s.processors + "]}}"
+	}
+	s.Process = s.YAML(fmt.Sprintf("service: {flush: %v, grace: 1, http_server: on, http_listen: 127.0.0.1, http_port: %d, %s}\n"+
+		"pipeline: {inputs: [%s], filters: [%s], outputs: [%s]}\n", s.flush.Seconds(), s.metricsPort, s.settings, s.inputs, s.filters, s.outputs)).Launch()
 	return s
 }
 
@@ -102,6 +108,9 @@ func (s *service) taken() int {
 	return metrics.Output["null.0"].Records
 }
 
+// anyShare is that of a use which only has to pass something.
+const anyShare = -10
+
 // awaitShare fails unless the output takes this share of the records, give or take what chance and timing decide.
 func (s *service) awaitShare(name string, share float64, records int) {
 	const leeway = 0.02
@@ -113,7 +122,7 @@ func (s *service) awaitShare(name string, share float64, records int) {
 	}()
 	Eventually(s.t, "the output has its share of the records", func() bool {
 		got = float64(s.taken()) / float64(records)
-		return math.Abs(got-share) <= leeway
+		return math.Abs(got-share) <= leeway || share < 0 && got > 0
 	})
 }
 

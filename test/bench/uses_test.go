@@ -2,9 +2,15 @@ package bench
 
 import (
 	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"testing"
+
+	. "weir/test/flbtest"
 )
 
 // use is a filter, or none, with its options.
@@ -39,16 +45,22 @@ var uses = []use{
 	plainCounter,
 	{"counter: percentiles by pod", "numeric_counter", "count_key log.ms; group_by kubernetes.pod_name; quantiles 0.5 0.99", 1, 0},
 	{"counter: event time", "numeric_counter", countRanges + "clock event; time_field log.time; unit hour", 1, 0},
-	{"counter: condition", "numeric_counter", countRanges + `condition kubernetes.namespace_name == "shop" && log.status < 500`, 1, 0},
-	{"counter: condition with a function", "numeric_counter", countRanges + `condition lower(log.level) != "debug"`, 1, 0},
-	{"counter: condition with a regex", "numeric_counter", countRanges + `condition not (log.message matches "(?i)timeout|refused|panic")`, 1, 0},
+	{"counter: condition", "numeric_counter", countRanges + `when kubernetes.namespace_name == "shop" && log.status < 500`, 1, 0},
+	{"counter: condition with a function", "numeric_counter", countRanges + `when lower(log.level) != "debug"`, 1, 0},
+	{"counter: condition with a regex", "numeric_counter", countRanges + `when not (log.message matches "(?i)timeout|refused|panic")`, 1, 0},
 	{"counter: computed field", "numeric_counter", "field1 class int(log.status / 100); group_by class", 1, 0},
 	{"counter: histogram metric by pod", "numeric_counter", "metric_name ms; count_key log.ms; buckets 5 10 25 50 100 250 500 1000; group_by kubernetes.pod_name", 1, 0},
 	plainSampling,
 	{"sampling: rate limit by pod", "sampling", "interval 1; sample_unit kubernetes.pod_name; max_rate_per_min 10; rate_key rate", 0, 0},
 	{"sampling: hash", "sampling", "interval 10; hash_key log.trace_id; rate_key rate", 0, 0.1},
 	{"sampling: hold", "sampling", tailSampling + "rate_key rate", 0, 0.118},
-	{"sampling: deduplicate with pattern()", "sampling", "field1 kind pattern(log.message); sample_unit kind; interval 1; max_rate_per_min 1; rate_key repeats", 0, 0},
+	{"sampling: deduplicate", "sampling", "deduplicate 1m", 0, anyShare},
+	{"sampling: budget", "sampling", "budget_per_min 10M; share_by kubernetes.pod_name; rate_key rate", 0, anyShare},
+	{"sampling: budget of 2,000 tenants", "sampling", "budget_per_min 10M; share_by log.client; rate_key rate", 0, anyShare},
+	{"sampling: dry run of a budget", "sampling", "budget_per_min 10M; share_by kubernetes.pod_name; dry_run true", 1, 0},
+	{"sampling: lines around an error", "sampling", `interval 10; keep log.level == "error"; keep_before 5; keep_after 2`, 0, 0.125},
+	{"sampling: dropped_tag", "sampling", "interval 10; dropped_tag cheap; reason_key why", 0, 1},
+	{"sampling: 100 rules, none true", "sampling", "rules_file " + rulesFile, 1, 0},
 	plainTransaction,
 	{"transaction: combined", "transaction", byRequest + "combined_output true", 0, 0.2},
 	{"transaction: own tag and common fields", "transaction", byRequest + "tag requests; common_fields kubernetes.pod_name log.client", 0, 0.2},
@@ -56,7 +68,23 @@ var uses = []use{
 	plainWindow,
 	{"window: beside the input", "count_window", byClient, 1, 0.2},
 	{"window: sliding by half", "count_window", "size 10; purge_size 5; key_fields log.client", 1, 0.19},
+	{"window: alert that fires often", "count_window", byClient + "within 1h; tag alert", 1, 0.2},
 	{"window: alert with a cooldown", "count_window", byClient + "within 1h; cooldown 1h", 1, 0.01},
+}
+
+const rulesFile = "rules.yaml"
+
+// writeRules writes rules of the forms that teams write, which no record meets.
+func (s shape) writeRules(t testing.TB, folder string) {
+	forms := []string{
+		`kubernetes.namespace_name == "team%d"`, `kubernetes.namespace_name == "team%d" && log.level == "debug"`,
+		`kubernetes.pod_name startsWith "batch%d-"`, `log.message contains "health check %d"`, `log.status == 1%03d || log.client in ["a", "b"]`,
+	}
+	text := "rules:\n"
+	for n := range 100 {
+		text += fmt.Sprintf("- {name: r%d, drop: true, when: '%s'}\n", n, s.fields.Replace(fmt.Sprintf(forms[n%len(forms)], n)))
+	}
+	Must(t, os.WriteFile(filepath.Join(folder, rulesFile), []byte(text), 0o644))
 }
 
 // stockFilter shows what any filter costs in a form. Under processors, that is mostly Fluent Bit's own counting.
@@ -71,8 +99,13 @@ func chosen(all []use) []use {
 }
 
 // on returns the use with its fields named as the shape has them.
-func (u use) on(s shape) use {
+func (u use) on(t testing.TB, s shape) use {
 	u.options = s.fields.Replace(u.options)
+	if u.has("rules_file") {
+		folder := t.TempDir()
+		s.writeRules(t, folder)
+		u.options = "rules_file " + filepath.Join(folder, rulesFile)
+	}
 	return u
 }
 

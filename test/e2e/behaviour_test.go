@@ -44,7 +44,7 @@ var behaviours = map[string]struct {
 	"times after 2038 are not group markers": {
 		[]string{"transaction", "group_by k"},
 		slices.Concat(at(2209161600, `{"k":1}`), at(2209161602, `{"k":1}`)),
-		[]string{`{"complete":true,"duration":2000,"recs":[{"k":1},{"k":1}]}`},
+		[]string{`{"complete":false,"reason":"shutdown","duration":2000,"recs":[{"k":1},{"k":1}]}`},
 	},
 	"any value or none is a sampling unit": {
 		[]string{"sampling", "interval 1", "sample_unit $.u"},
@@ -54,7 +54,7 @@ var behaviours = map[string]struct {
 	"a number and its text are one key": {
 		[]string{"transaction", "group_by pid", "common_fields pid"},
 		at(1, `{"pid":7}`, `{"pid":8}`, `{"pid":"7"}`),
-		[]string{`{"complete":true,"duration":0,"pid":7,"recs":[{"pid":7},{"pid":"7"}]}`, `{"complete":true,"duration":0,"pid":8,"recs":[{"pid":8}]}`},
+		[]string{`{"complete":false,"reason":"shutdown","duration":0,"pid":7,"recs":[{"pid":7},{"pid":"7"}]}`, `{"complete":false,"reason":"shutdown","duration":0,"pid":8,"recs":[{"pid":8}]}`},
 	},
 	"a sliding window over equal timestamps": {
 		[]string{"count_window", "size 2", "purge_size 1", "keep_input false"},
@@ -69,7 +69,7 @@ var behaviours = map[string]struct {
 	"merge strategies": {
 		[]string{"transaction", "group_by k", "combined_output on", "merge1 n sum", "merge2 m join"},
 		at(1, `{"k":1,"n":1,"m":"a","x":1}`, `{"k":1,"n":"2","m":"b","x":2}`),
-		[]string{`{"complete":true,"duration":0,"k":1,"n":3,"m":"a\nb","x":[1,2]}`},
+		[]string{`{"complete":false,"reason":"shutdown","duration":0,"k":1,"n":3.0,"m":"a\nb","x":[1,2]}`},
 	},
 	"tail sampling": {
 		[]string{"sampling", "interval 2000000000", "hash_key id", "keep failed", "hold 10m", "rate_key w"},
@@ -161,7 +161,7 @@ func TestEveryKindOfHeaderIsReadAndKept(t *testing.T) {
 	flb.Stop()
 	wantEqual(t, "the records go on byte for byte", bytes.Equal(p.Chunks()["app"], slices.Concat(entries...)), true)
 	joined := p.Output().Tagged("joined")
-	wantJSON(t, joined, `{"complete":true,"duration":2000,"recs":[{"k":1},{"k":1},{"k":1},{"k":1},{"k":1}],`+
+	wantJSON(t, joined, `{"complete":false,"reason":"shutdown","duration":2000,"recs":[{"k":1},{"k":1},{"k":1},{"k":1},{"k":1}],`+
 		`"_offsets":[0,-2000,-1500,0,-1000],"_metadata":[{"m":1},{},{},{},{}]}`)
 	wantEqual(t, "the result has the first record's time and metadata", bytes.HasPrefix(entries[0], joined[0].Entry.Header()), true)
 }
@@ -169,7 +169,7 @@ func TestEveryKindOfHeaderIsReadAndKept(t *testing.T) {
 func TestWhatPassesStaysInItsOpenTelemetryGroup(t *testing.T) {
 	t.Parallel()
 	for name, options := range map[string][]string{
-		"by count": {"interval 2"},
+		"by count": {"interval 2", "pick last"},
 		"held":     {"interval 2000000000", "hash_key n", "keep n == 2", "hold 1h", "condition n != 2", "add_prefix held"},
 	} {
 		t.Run(name, func(t *testing.T) {

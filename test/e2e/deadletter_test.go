@@ -38,16 +38,20 @@ func TestSinkMetadataFalseSendsPlainEntries(t *testing.T) {
 
 func TestAResultOverTheReceiversLimitIsSetAsideUntilItFits(t *testing.T) {
 	t.Parallel()
-	for option, folder := range map[string]string{
-		"store_file state":             "state.dead-letters",
-		"sink_dead_letter_dir letters": "letters/all",
-		"":                             "weir-dead-letters-all-*",
+	const storage = "storage.path buffer\n"
+	for name, c := range map[string]struct{ option, first, second, folder string }{
+		"store_file":            {option: "store_file state", folder: "state.dead-letters"},
+		"its own folder":        {option: "sink_dead_letter_dir letters", folder: "letters/all"},
+		"storage.path":          {first: storage, second: storage, folder: "buffer/.weir/weir-dead-letters-all-*"},
+		"temporary":             {folder: "weir-dead-letters-all-*"},
+		"storage.path is added": {second: storage, folder: "weir-dead-letters-all-*"},
 	} {
-		t.Run(option, func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
 			p := newPipeline(t)
 			p.Env["TMPDIR"] = p.Dir
 			receiver, receiving := startReceiver(t, defaultForwardInput)
-			flb := p.Classic(Service, ForwardInput, Output("sampling", "id all", "interval 1", forwardTo(receiver), option)).Start()
+			output, folder := Output("sampling", "id all", "interval 1", forwardTo(receiver), c.option), c.folder
+			flb := p.Classic(Service+c.first, ForwardInput, output).Start()
 			p.Dial().SendJSON("app", slices.Concat(numbered(1, 10), padded(11, 11, 1, 7_000_000), numbered(12, 20))...)
 			receiver.Await("app", 19)
 			flb.AwaitLog("is set aside", 1)
@@ -63,7 +67,7 @@ func TestAResultOverTheReceiversLimitIsSetAsideUntilItFits(t *testing.T) {
 
 			receiving.Stop()
 			receiver.Classic(Service, ForwardInput, FileOutput).Start()
-			p.Start()
+			p.Classic(Service+c.second, ForwardInput, output).Start()
 			newTally().add(receiver.Await("app", 20)).wantEachOnce(t, 20)
 			Eventually(t, "the file is removed", func() bool { return len(deadLetters(t, p.Path(folder))) == 0 })
 		})

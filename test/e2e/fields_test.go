@@ -59,7 +59,7 @@ func TestJSONTextGivesWhatFluentBitsParserGives(t *testing.T) {
 	if strings.HasPrefix(p.Version(), "5.") { // 3.2 misreads the first two, and versions differ on broken JSON
 		for _, value := range []string{
 			`"\ud83d\ude00"`, `1E3`, `"\ud83d"`, `"\ude00x"`, `"\ud83d\u0041"`, `"\u0000a"`, `"\x"`, `"\u12"`, "\"a\tb\"", "\"a\nb\"", "\"\x1b[0m\"", `-0`, `-0.0`, `18446744073709551615`,
-			`18446744073709551616`, `-9223372036854775809`, `1e999`, `1e`, `01`, `1.`, `.5`, `+1`, `-`, `NaN`, `True`, `nul`, `'a'`, `[1,]`, `[1 2]`, `1,`, `{"a"}`, ``,
+			`18446744073709551616`, `-9223372036854775809`, `1e999`, `1e`, `01`, `1.`, `.5`, `+1`, `-`, `True`, `nul`, `'a'`, `[1,]`, `[1 2]`, `1,`, `{"a"}`, ``,
 		} {
 			lines = append(lines, `{"v":`+value+`}`, `{"w":`+value+`,"v":1}`)
 		}

@@ -76,7 +76,7 @@ func TestAKillLosesNothingThatTailHasCommitted(t *testing.T) {
 				results = ParseLines(t, []byte(weirState(t, "--drain", "-T", path)))
 			}
 			wantEachOnce(t, results, lines)
-			if _, err := os.Stat(p.Path("buffer/.weir")); err == nil {
+			if _, err := os.Stat(p.Path("buffer/.weir")); err == nil && path != p.Path("state") {
 				t.Error("the stop left the journal's folder")
 			}
 		})
@@ -135,7 +135,7 @@ func TestAReloadSaysWhatItLeavesInAStoreFile(t *testing.T) {
 			client.SendJSON("app", `{"k":1,"text":"line-1-"}`, `{"k":1,"text":"line-2-"}`)
 			configure(p, after)
 			flb.Reload()
-			wantLogged(t, flb, `2 held records, 1 groups and 0 undelivered results stay in "state"`, "weir state --drain")
+			wantLogged(t, flb, `2 held records and 1 groups stay in "state"`, "weir state --drain")
 			wantEachOnce(t, ParseLines(t, []byte(weirState(t, "--drain", "-T", p.Path("state")))), 2)
 		})
 	}

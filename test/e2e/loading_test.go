@@ -15,8 +15,8 @@ import (
 
 // Two instances of each plugin, which together leave a result that shows the work of all eight.
 var eightFilters = [][]string{
-	{"sampling", "interval 2"},
-	{"sampling", "interval 3"},
+	{"sampling", "interval 2", "pick last"},
+	{"sampling", "interval 3", "pick last"},
 	{"numeric_counter", "count_key n", "pattern1 any 0", "aggregate all", "tag first", longInterval},
 	{"numeric_counter", "count_key n", "pattern1 low 0 20", "aggregate all", "tag second", longInterval},
 	{"count_window", "size 2", "keep_input false"},
@@ -64,8 +64,8 @@ func TestAllFourLoadInEveryWay(t *testing.T) {
 			p.Dial().SendJSON("app", numbered(1, 24)...)
 			flb.Stop()
 			out := p.Output()
-			wantJSON(t, out.Tagged("app"), `{"_marker":"outer","complete":true,"duration":0,"recs":[`+
-				`{"_marker":"inner","complete":true,"duration":0,"recs":[{"size":2,"window":[`+
+			wantJSON(t, out.Tagged("app"), `{"_marker":"outer","complete":false,"reason":"shutdown","duration":0,"recs":[`+
+				`{"_marker":"inner","complete":false,"reason":"shutdown","duration":0,"recs":[{"size":2,"window":[`+
 				`{"size":2,"window":[{"n":6},{"n":12}]},{"size":2,"window":[{"n":18},{"n":24}]}]}]}]}`)
 			wantEqual(t, "first counter", out.Tagged("first").Sum("any_count"), 4)
 			wantEqual(t, "second counter", out.Tagged("second").Sum("low_count"), 3)
@@ -89,7 +89,7 @@ func TestYAMLListsAndSpellings(t *testing.T) {
 	p.Dial().SendJSON("app", `{"a":1,"b":{"c d":2},"msg":"open a # not a comment"}`, `{"a":1,"b":{"c d":3}}`)
 	flb.Stop()
 	wantJSON(t, p.Output(), `{"a":1,"b":{"c d":3}}`,
-		`{"kind":"two words","complete":true,"duration":0,"recs":[{"a":1,"b":{"c d":2},"msg":"open a # not a comment"}]}`)
+		`{"kind":"two words","complete":false,"reason":"shutdown","duration":0,"recs":[{"a":1,"b":{"c d":2},"msg":"open a # not a comment"}]}`)
 }
 
 func TestLogsGoToTheLogFileAtTheInstancesLevel(t *testing.T) {
@@ -116,7 +116,7 @@ func TestWrongConfigurationsStopTheStart(t *testing.T) {
 	for name, c := range map[string]struct{ sections, message string }{
 		"unknown option": {Filter("sampling", "intervall 10", "alias web"),
 			`[filter:sampling:web] option intervall "10": no such option; the nearest is interval`},
-		"in the output form": {Output("count_window", "size 1"), `[output:count_window:count_window_0] option size "1": must be a whole number from 2`},
+		"in the output form": {Output("count_window", "size 1"), `[output:count_window:count_window_0] option size "1": must be 2 or more`},
 		"sink":               {Output("sampling", "interval 1", "sink file:/dev/null/x"), `option sink "file:/dev/null/x"`},
 		"filesystem storage": {Filter("sampling", "interval 1", "emitter_storage.type filesystem"), "the service has no storage.path"},
 		"one store_file": {Filter("sampling", "interval 1", "store_file s") + Filter("count_window", "size 2", "store_file ./s"),
@@ -133,8 +133,11 @@ func TestWrongConfigurationsStopTheStart(t *testing.T) {
 		})
 	}
 	t.Run("multiline that cannot loop", func(t *testing.T) {
-		_, flb, _ := startWith(t, multiline(), Filter("count_window", "size 2", "match a.*"), multiline("match b.*"), multiline("buffer off"))
+		p, flb, _ := startWith(t, multiline(), Filter("count_window", "size 2", "match a.*"), multiline("match b.*"), multiline("buffer off"))
 		flb.Stop()
+		if p.Version() >= "5.1" {
+			wantEqual(t, "warns of its limit", strings.Contains(flb.Log(), "multiline.0 silently drops"), true)
+		}
 	})
 }
 
@@ -145,7 +148,7 @@ func TestAFailedStartLeavesAnEarlierInstancesStoreFile(t *testing.T) {
 		client.SendJSON("app", `{"n":1}`)
 		flb.Stop()
 		saved := read(t, p.Path("state"))
-		wantRefusal(t, configure(p, good, f.section("sampling", "interval 0")).Launch(), `option interval "0": must be a whole number from 1`)
+		wantRefusal(t, configure(p, good, f.section("sampling", "interval 0")).Launch(), `option interval "0": must be a number from 1`)
 		if f == asFilter && !bytes.Equal(read(t, p.Path("state")), saved) {
 			t.Error("the store file changed")
 		}
@@ -195,7 +198,7 @@ func TestANewerMinorVersionIsTestedAndNamed(t *testing.T) {
 	flb := configure(p, Filter("transaction", "group_by n")).Start()
 	p.Dial().SendJSON("app", `{"n":1}`)
 	flb.Stop()
-	wantJSON(t, p.Output(), `{"complete":true,"duration":0,"recs":[{"n":1}]}`)
+	wantJSON(t, p.Output(), `{"complete":false,"reason":"shutdown","duration":0,"recs":[{"n":1}]}`)
 	wantLogged(t, flb, "Fluent Bit "+version+" is newer than those that this Weir knows", "pausing emitter_for_transaction_0")
 }
 

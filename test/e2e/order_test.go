@@ -9,12 +9,12 @@ import (
 )
 
 func TestResultsAreNotTakenAgainByEarlierFilters(t *testing.T) {
-	p, flb, client := startWith(t, Filter("sampling", "interval 2"), Filter("count_window", "size 2"), Filter("transaction", "group_by size"))
+	p, flb, client := startWith(t, Filter("sampling", "interval 2", "pick last"), Filter("count_window", "size 2"), Filter("transaction", "group_by size"))
 	client.SendJSON("app", numbered(1, 8)...)
 	flb.Stop()
 	wantJSON(t, p.Output().Tagged("app"), `{"n":2}`, `{"n":4}`, `{"n":6}`, `{"n":8}`)
 	wantJSON(t, p.Output().Tagged("window.*"),
-		`{"complete":true,"duration":0,"recs":[{"size":2,"window":[{"n":2},{"n":4}]},{"size":2,"window":[{"n":6},{"n":8}]}]}`)
+		`{"complete":false,"reason":"shutdown","duration":0,"recs":[{"size":2,"window":[{"n":2},{"n":4}]},{"size":2,"window":[{"n":6},{"n":8}]}]}`)
 }
 
 func TestAResultOfAnIdlePipelineMeetsOnlyTheLaterFiltersOnce(t *testing.T) {
@@ -59,7 +59,7 @@ func TestAStopOrReloadDeliversThroughAChain(t *testing.T) {
 	for name, end := range map[string]func(*Process){"stop": (*Process).Stop, "reload": (*Process).Reload} {
 		t.Run(name, func(t *testing.T) {
 			p, flb, client := startWith(t,
-				Filter("sampling", "interval 1000000", "hash_key n", "keep n < 0", "hold 1h"),
+				Filter("sampling", "interval 1000000", "pick last", "hash_key n", "keep n < 0", "hold 1h"),
 				Filter("count_window", "size 3", "keep_input false"),
 				Filter("transaction", "group_by n", "tag joined"),
 				Filter("numeric_counter", "count_key duration", "pattern1 any 0", longInterval))
@@ -67,7 +67,7 @@ func TestAStopOrReloadDeliversThroughAChain(t *testing.T) {
 			end(flb)
 			flb.Kill()
 			wantJSON(t, p.Output().Tagged("joined"),
-				`{"complete":true,"duration":0,"recs":[{"n":1}]}`, `{"complete":true,"duration":0,"recs":[{"n":2}]}`)
+				`{"complete":false,"reason":"shutdown","duration":0,"recs":[{"n":1}]}`, `{"complete":false,"reason":"shutdown","duration":0,"recs":[{"n":2}]}`)
 			wantEqual(t, "counted", p.Output().Sum("joined_any_count"), 2)
 			wantEqual(t, "records", len(p.Output()), 3)
 		})

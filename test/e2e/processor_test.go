@@ -20,7 +20,7 @@ func logProcessor(name string, options ...string) string {
 
 func TestSamplingWorksAsAProcessor(t *testing.T) {
 	t.Parallel()
-	sampling := logProcessor("sampling", "interval: 2", "rate_key: w")
+	sampling := logProcessor("sampling", "interval: 2", "pick: last", "rate_key: w")
 	for name, config := range map[string]string{
 		"of an input":         yamlWithProcessors("false", sampling),
 		"of a threaded input": yamlWithProcessors("true", sampling),

@@ -94,7 +94,7 @@ func TestTotalsOfARealAccessLog(t *testing.T) {
 			f.section("numeric_counter", "match access", "count_key size", "aggregate all", longInterval,
 				"pattern1 small 0 1k", "pattern2 middle 1k 1m", "pattern3 large 1m 10m", "patternZ huge 10m"),
 			f.section("count_window", "match access", "condition status == 404", "key_fields client", "size 5"),
-			f.section("sampling", "match access", "interval 10", "sample_unit client", "add_prefix sampled", "keep_input on"),
+			f.section("sampling", "match access", "interval 10", "pick last", "sample_unit client", "add_prefix sampled", "keep_input on"),
 			f.section("transaction", "match access", "condition status == 404", "group_by client", "timeout 3650d", "tag notfound", "keep_input on"),
 			FileOutput).Launch()
 		wantEqual(t, "exit status", flb.Wait(), 0)

@@ -49,7 +49,7 @@ func TestAnotherFluentBitReceivesTimesMetadataAndGroups(t *testing.T) {
 			socket := filepath.Join(os.TempDir(), fmt.Sprintf("weir-%d-%d.sock", os.Getpid(), p.Port)) // a socket's path must be short
 			t.Cleanup(func() { os.Remove(socket) })
 			receiver, _ := startReceiver(t, map[string]string{"tcp": ForwardInput, "unix": "[INPUT]\nname forward\nunix_path " + socket}[transport])
-			sink := map[string]string{"tcp": forwardTo(receiver), "unix": "sink forward+unix://" + socket}[transport]
+			sink := map[string]string{"tcp": forwardTo(receiver), "unix": "sink forward+unix://" + socket}[transport] + "\nsink_metadata true"
 			configure(p, Output("sampling", "interval 1", sink)).Start()
 			withMetadata := slices.Concat(record.AppendHeader(nil, 5e9+6)[:12], ot.Pack(`{"trace":"abc"}`), ot.Pack(`{"id":9007199254740993}`))
 			grouped, marker := ot.InGroup(`{"resource":{}}`, withMetadata)

@@ -88,7 +88,7 @@ func TestTheExitDoesNotWaitForTheIntervalAndFilesStayInTheirFolder(t *testing.T)
 	inside, _ := filepath.Glob(p.Path("new/stats/a_b*.csv"))
 	beside, err := os.ReadDir(p.Path("new"))
 	Must(t, err)
-	wantEqual(t, "files in the folder", len(inside), 25)
+	wantEqual(t, "files in the folder", len(inside), 26)
 	wantEqual(t, "entries beside it", len(beside), 1)
 }
 

@@ -22,7 +22,7 @@ func TestWhatAnOutputDoesNotTakeByTheStop(t *testing.T) {
 		collector, _ := downCollector(t)
 		_, flb := start(t, collector, holding.asFilter())
 		flb.Stop()
-		wantLogged(t, flb, "lost at exit", "up to 40 results")
+		wantLogged(t, flb, "lost at exit", ": 40 results")
 	})
 	t.Run("is not called lost if the output is only slow", func(t *testing.T) {
 		_, flb := start(t, NewCollector(t, func(string, []byte) { time.Sleep(3 * time.Second) }), holding.asFilter())

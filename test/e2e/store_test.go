@@ -80,6 +80,7 @@ func TestAReportedIntervalIsNotReportedAgainAfterAKill(t *testing.T) {
 	flb.Stop() // the file now has the counts, unless their interval has just ended
 	flb = p.Start()
 	Eventually(t, "the interval is reported", func() bool { return p.Output().Sum("app_any_count") == 7 })
+	awaitHeld(t, p.Path("state"), 0) // until the output has acknowledged it, a kill repeats the report
 	flb.Kill()
 	flb = p.Start()
 	time.Sleep(1500 * time.Millisecond)
@@ -93,7 +94,7 @@ func TestStateThatCannotBeSavedIsDelivered(t *testing.T) {
 		client.SendJSON("app", `{"n":1}`)
 		Must(t, os.RemoveAll(p.Path("gone")))
 		flb.Stop()
-		wantJSON(t, f.results(t, p), `{"complete":true,"duration":0,"recs":[{"n":1}]}`)
+		wantJSON(t, f.results(t, p), `{"complete":false,"reason":"shutdown","duration":0,"recs":[{"n":1}]}`)
 		wantLogged(t, flb, "so the state is delivered")
 		wantEqual(t, "reports a loss", strings.Contains(flb.Log(), "lost at exit"), false)
 	})

@@ -68,6 +68,19 @@ func (e *example) replace(shown, used string) {
 	e.command = strings.Replace(e.command, shown, used, 1)
 }
 
+// edit runs a changed copy of the configuration.
+func (e *example) edit(shown, used string) {
+	e.t.Helper()
+	name := strings.TrimSpace(e.command[strings.LastIndex(e.command, "-c ")+3:])
+	text := read(e.t, filepath.Join(e.folder, name))
+	if !strings.Contains(text, shown) {
+		e.t.Fatalf("%s has no %s", name, shown)
+	}
+	text = strings.ReplaceAll(strings.Replace(text, shown, used, 1), " ../", " "+e.folder+"/conf/")
+	flbtest.Must(e.t, os.WriteFile(filepath.Join(e.folder, "edited"+filepath.Ext(name)), []byte(text), 0o644))
+	e.replace(name, "edited"+filepath.Ext(name))
+}
+
 func (e *example) shell(script string) *exec.Cmd {
 	command := exec.Command("sh", "-c", script)
 	command.Dir = e.folder
@@ -172,8 +185,10 @@ func equalByKey[K comparable, V any](t *testing.T, got, want map[K]V) {
 	if len(got) != len(want) || len(want) == 0 {
 		t.Errorf("got %d keys, want %d", len(got), len(want))
 	}
+	reported := 0
 	for key := range want {
-		if !reflect.DeepEqual(got[key], want[key]) {
+		if !reflect.DeepEqual(got[key], want[key]) && reported < 10 {
+			reported++
 			t.Errorf("%v:\n got %+v\nwant %+v", key, got[key], want[key])
 		}
 	}

@@ -18,7 +18,7 @@ func TestPagesQuoteRealConfigurations(t *testing.T) {
 	for _, path := range paths {
 		files = append(files, read(t, path))
 	}
-	for _, page := range []string{"recipes.md", "fluentd.md"} {
+	for _, page := range []string{"alerts.md", "fluentd.md"} {
 		quotes := regexp.MustCompile("(?s)```yaml\n(?:pipeline:\n)?(.*?)```").FindAllStringSubmatch(read(t, filepath.Join(flbtest.Root(), "docs", page)), -1)
 		if len(quotes) == 0 {
 			t.Errorf("%s shows no configuration", page)

@@ -17,6 +17,7 @@ import (
 type Client struct {
 	t       testing.TB
 	conn    net.Conn
+	timeout time.Duration
 	message []byte
 }
 
@@ -41,7 +42,7 @@ func Connect(port int) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{conn: conn}, nil
+	return &Client{conn: conn, timeout: Patience}, nil
 }
 
 // Close closes the connection.
@@ -90,7 +91,7 @@ func (c *Client) write(tag, option string, chunks ...[]byte) error {
 		c.message = msgp.AppendString(msgp.AppendArrayHeader(c.message, 3), tag)
 		c.message = append(msgp.AppendBytes(c.message, chunk), option...)
 	}
-	if err := c.conn.SetDeadline(time.Now().Add(Patience)); err != nil {
+	if err := c.conn.SetDeadline(time.Now().Add(c.timeout)); err != nil {
 		return err
 	}
 	_, err := c.conn.Write(c.message)

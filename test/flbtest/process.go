@@ -92,6 +92,7 @@ func Must(t testing.TB, err error) {
 }
 
 // Process is a running program. It is killed at the end of the test, and its log shown if that failed.
+// A report of the race detector in its log fails the test.
 type Process struct {
 	t       testing.TB
 	command *exec.Cmd
@@ -107,7 +108,8 @@ func Launch(t testing.TB, command *exec.Cmd) *Process {
 	stderr, stderrErr := os.Create(filepath.Join(p.output, "stderr"))
 	Must(t, errors.Join(stdoutErr, stderrErr))
 	command.Stdout, command.Stderr = stdout, stderr
-	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a test that panics cleans nothing up
+	// A test that panics cleans nothing up. The group is for the child of --supervisor.
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 	Must(t, errors.Join(command.Start(), stdout.Close(), stderr.Close()))
 	go func() {
 		_ = command.Wait() // Wait reads the status
@@ -115,8 +117,11 @@ func Launch(t testing.TB, command *exec.Cmd) *Process {
 	}()
 	t.Cleanup(func() {
 		p.Kill()
-		if t.Failed() {
-			log := p.Log()
+		log := p.Log()
+		if _, report, found := strings.Cut(log, "WARNING: DATA RACE"); found {
+			report, _, _ = strings.Cut(report, "==================")
+			t.Errorf("process %d has a data race:%s", p.PID(), report)
+		} else if t.Failed() {
 			t.Logf("the log of process %d ends:\n%s", p.PID(), log[max(0, len(log)-6000):])
 		}
 	})
@@ -185,7 +190,9 @@ func (p *Process) Stop() {
 
 // Kill ends the process as kill -9 does.
 func (p *Process) Kill() {
-	_ = p.command.Process.Kill() // it may have exited
+	if p.Running() {
+		_ = syscall.Kill(-p.PID(), syscall.SIGKILL) // it may be exiting
+	}
 	<-p.exited
 }
 
@@ -200,6 +207,31 @@ func (p *Process) AwaitLog(text string, times int) {
 		}
 		return found
 	})
+}
+
+// Pauses is how often an input has been paused at a limit since the last start or reload, and whether it is now.
+type Pauses struct {
+	Times int
+	Now   bool
+}
+
+// Pauses reads that from the log. A stop counts as a pause.
+func (p *Process) Pauses(input string) (pauses Pauses) {
+	log := p.Log()
+	log = log[max(0, strings.LastIndex(log, "[fluent bit] version=")):]
+	for line := range strings.Lines(log) {
+		switch {
+		// Weir's own input may meet the limit in its place. Of a threaded input's pause, nothing else is then logged.
+		case strings.Contains(line, "] emitter_for_") && strings.Contains(line, " paused ("),
+			strings.Contains(line, input+" paused ("), strings.Contains(line, "] pausing "+input):
+			if !pauses.Now {
+				pauses = Pauses{pauses.Times + 1, true}
+			}
+		case strings.Contains(line, input+" resume ("):
+			pauses.Now = false
+		}
+	}
+	return pauses
 }
 
 // started is the last thing that every supported version logs as a pipeline starts.

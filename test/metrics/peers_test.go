@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	. "weir/test/flbtest"
 )
@@ -90,7 +91,11 @@ type prometheus int
 
 // startPrometheus scrapes the exporters five times a second, and takes remote writes.
 func startPrometheus(t *testing.T, exporters ...exporter) prometheus {
-	config := "global: {scrape_interval: 200ms}\nscrape_configs:\n- job_name: weir\n  static_configs:\n"
+	return startPrometheusOn(t, "/metrics", 200*time.Millisecond, exporters...)
+}
+
+func startPrometheusOn(t *testing.T, path string, every time.Duration, exporters ...exporter) prometheus {
+	config := fmt.Sprintf("global: {scrape_interval: %v}\nscrape_configs:\n- job_name: weir\n  metrics_path: %s\n  static_configs:\n", every, path)
 	for _, e := range exporters {
 		config += fmt.Sprintf("  - targets: ['127.0.0.1:%d']\n", e)
 	}

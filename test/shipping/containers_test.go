@@ -35,6 +35,7 @@ func (p *project) testDown(t *testing.T) {
 		p.requireMetricsOnLoopback(t)
 		p.requirePrometheusOnLoopback(t)
 		p.requireGuideIsRight(t)
+		p.compose(t, "exec", "-T", "fluent-bit", "weir", "test", "/usr/local/share/weir/conf/tests/kubernetes-tail-sampling.test.yaml")
 		p.compose(t, "down")
 		console.Wait()
 		printed += console.Stdout()

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -32,6 +33,10 @@ func requireDemo(t *testing.T, host string, variables ...string) (folder string)
 		if !strings.Contains(printed, text) {
 			t.Errorf("the demo did not print %q:\n%s", text, printed)
 		}
+	}
+	budget := regexp.MustCompile(`saves 9\d%\.\n.* kept (\S+) of their (\S+) lines\.\n +(19|20) of the 20 rare`).FindStringSubmatch(printed)
+	if budget == nil || budget[1] != budget[2] {
+		t.Errorf("the demo does not show what the budget keeps:\n%s", printed)
 	}
 	log, err := os.ReadFile(filepath.Join(folder, "app.jsonl"))
 	Must(t, err)

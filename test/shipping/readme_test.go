@@ -1,13 +1,16 @@
 package shipping
 
 import (
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
+	"weir/pkg/metrics"
 	. "weir/test/flbtest"
 )
 
@@ -26,7 +29,7 @@ func blocksOf(t *testing.T, page, language string) (blocks []string) {
 
 func TestTheReadmesFilterGivesItsOutput(t *testing.T) {
 	t.Parallel()
-	records, filter := blocksOf(t, "README.md", "json"), blocksOf(t, "README.md", "yaml")[0]
+	records, filter := blocksOf(t, "README.md", "json"), blocksOf(t, "README.md", "yaml")[2]
 	input, want := records[0], records[1]
 
 	t.Run("weir run", func(t *testing.T) {
@@ -52,23 +55,32 @@ func TestTheReadmesFilterGivesItsOutput(t *testing.T) {
 	})
 }
 
-func TestTheReadmesCommandsWorkAsPasted(t *testing.T) {
+func TestTheReadmeAndTheGuideLeadFromAFolderToASaving(t *testing.T) {
 	t.Parallel()
-	checkout := t.TempDir()
-	Must(t, os.MkdirAll(checkout+"/build/demo", 0o755))
-	Must(t, os.Symlink(Built(t, "weir"), checkout+"/build/weir"))
-	Must(t, os.Symlink(filepath.Join(Root(), "conf"), checkout+"/conf"))
-	appendLines(t, checkout+"/build/demo/app.jsonl", shopLog(200))
-	lines := regexp.MustCompile(`(?m)^build/weir .*`).FindAllString(strings.Join(blocksOf(t, "README.md", "sh"), ""), -1)
-	if len(lines) == 0 {
-		t.Fatal("the README has no weir command")
-	}
-	for _, line := range lines {
-		command := exec.Command("sh", "-c", line)
-		command.Dir = checkout
-		if run(t, command) == "" {
-			t.Errorf("%s printed nothing", line)
-		}
+	for page, script := range map[string]string{"README": blocksOf(t, "README.md", "sh")[1], "guide": strings.Join(blocksOf(t, "docs/guide.md", "sh"), "")} {
+		t.Run(page, func(t *testing.T) {
+			folder := t.TempDir()
+			Must(t, os.Symlink(Binary(t), filepath.Join(folder, "fluent-bit")))
+			command := with(exec.Command("sh", "-ec", "loggen node -n 9000 -rate 30 -o logs\n"+script), "PATH="+folder+":"+Built(t, "")+":"+os.Getenv("PATH"))
+			command.Dir = folder
+			output, err := command.CombinedOutput()
+			if err != nil {
+				t.Fatalf("%v\n%s", err, output)
+			}
+			total := func(series string) (sum float64) {
+				rows, err := os.ReadFile(filepath.Join(folder, "weir-stats", "sampling_0"+series+".csv"))
+				Must(t, err)
+				for row := range strings.FieldsSeq(string(rows)) {
+					value, _ := strconv.ParseFloat(row[strings.Index(row, ",")+1:], 64)
+					sum += value
+				}
+				return sum
+			}
+			// The statistics have both runs.
+			if would, saved := 2*total(metrics.BytesWouldDrop)/total(metrics.BytesIn), 2*total(metrics.BytesDropped)/total(metrics.BytesIn); math.Abs(would-saved) > 0.01 || saved < 0.63 || saved > 0.77 {
+				t.Errorf("the dry run would save %.3f, and the real one saved %.3f", would, saved)
+			}
+		})
 	}
 }
 

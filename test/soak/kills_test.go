@@ -31,15 +31,12 @@ var holdings = []holding{
 // Around each stands a filter that notes the run in which a record came past.
 func killChain(h holding) string {
 	sections := stamp(0)
-	for stage, filter := range [][]string{
-		{"numeric_counter", "count_key n", "pattern1 any 0", "aggregate all", "count_interval 1s"},
-		{"sampling", "interval 1", "hash_key request", "keep failed", "hold " + h.patience},
-		{"count_window", "size 3", "key_fields client", "keep_input off", "emit_partial on", "within " + h.patience},
-		{"transaction", "group_by size", "max_records 4", "tag joined", "timeout " + h.patience},
-	} {
+	for stage, plugin := range allFour(h.patience) {
+		if stage > 0 { // past max_keys, the counter could not tell the records apart
+			plugin = plugin.With(fmt.Sprint("max_keys ", h.maxKeys))
+		}
 		// A small max_memory makes compaction frequent.
-		options := append(filter[1:], "match app", "max_memory 2M", fmt.Sprint("max_keys ", h.maxKeys))
-		sections += Filter(filter[0], options...) + stamp(stage+1)
+		sections += Filter(plugin.Name(), plugin.With("match app", "max_memory 2M")[1:]...) + stamp(stage+1)
 	}
 	return sections
 }
@@ -68,7 +65,7 @@ func TestKills(t *testing.T) {
 }
 
 func killRepeatedly(t *testing.T, sender killSender, h holding, kills int, random *rand.Rand) {
-	l, p := newTrail(), New(t)
+	l, p := new(trail), New(t)
 	p.Write("parsers.conf", "[PARSER]\n    name line\n    format json\n")
 	p.Write("app.log", "")
 	output := NewCollector(t, l.take).Output()
@@ -125,10 +122,13 @@ func killRepeatedly(t *testing.T, sender killSender, h holding, kills int, rando
 	flb.Stop()
 
 	got := l.tally()
-	t.Logf("%d kills, %d in a recovery and %d in a compaction: %d records, %d lost, %d repeated, at most %d by one kill; %d counted",
-		kills, inRecovery, inCompaction, got.sent, got.lost, got.repeated, got.mostByOneKill, got.counted)
-	if !got.whole() || got.mostByOneKill > h.mostRepeated || got.counted > got.sent+kills*killChunk {
-		t.Errorf("nothing may be lost, and a kill may repeat %d records and count %d twice", h.mostRepeated, killChunk)
+	t.Logf("%d kills, %d in a recovery and %d in a compaction: %d records, %d lost, %d uncounted; %d repeated, at most %d by one kill; %d counted again",
+		kills, inRecovery, inCompaction, got.sent, len(got.lost), len(got.uncounted), got.repeated, got.mostByOneKill, got.countedAgain)
+	if !got.whole() {
+		t.Errorf("%v are lost, and %v were never counted", got.lost, got.uncounted)
+	}
+	if got.mostByOneKill > h.mostRepeated || got.countedAgain > kills*killChunk {
+		t.Errorf("a kill may repeat only %d records, and count %d again", h.mostRepeated, killChunk)
 	}
 	if *full && (inRecovery == 0 || inCompaction == 0) {
 		t.Error("the kills missed the recoveries or the compactions")

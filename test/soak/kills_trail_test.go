@@ -67,12 +67,10 @@ type runs [5]int
 // runs were repeated by Fluent Bit's output. Others show which kill repeated them.
 type trail struct {
 	mu      sync.Mutex
-	copies  [][]runs      // by number
-	arrived int           // the records with at least one
-	reports map[int64]int // the counts, by the end of their interval
+	copies  [][]runs // by number
+	arrived int      // the records with at least one
+	ledger  Ledger
 }
-
-func newTrail() *trail { return &trail{reports: map[int64]int{}} }
 
 // next returns new records. Each five are a request, and one request in three fails on its last.
 func (l *trail) next() (bodies []string) {
@@ -96,14 +94,8 @@ func (l *trail) underWay() int {
 func (l *trail) take(tag string, chunk []byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	record.NewReader(nil).Records([]byte(tag), chunk, func(r *record.Record) {
-		if tag == "numcount" {
-			count, _ := record.Path{record.KeyStep("any_count")}.Lookup(r.Body()).Number()
-			l.reports[r.Timestamp()] = max(l.reports[r.Timestamp()], int(count.Float))
-		} else {
-			l.arrive(r.Body(), runs{})
-		}
-	})
+	l.ledger.Take(tag, chunk)
+	record.NewReader(nil).Records([]byte(tag), chunk, func(r *record.Record) { l.arrive(r.Body(), runs{}) })
 }
 
 // arrive finds the numbered records in a result, however deep, and the stamps on the way to them.
@@ -129,19 +121,20 @@ func (l *trail) arrive(value record.Value, path runs) {
 	}
 }
 
-type killTally struct{ sent, lost, repeated, mostByOneKill, counted int }
+type killTally struct {
+	lost, uncounted                             Numbers
+	sent, repeated, mostByOneKill, countedAgain int
+}
 
-func (t killTally) whole() bool { return t.sent > 0 && t.lost == 0 && t.counted >= t.sent }
+func (t killTally) whole() bool { return t.sent > 0 && len(t.lost)+len(t.uncounted) == 0 }
 
 func (l *trail) tally() killTally {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	t := killTally{sent: len(l.copies)}
+	t := killTally{sent: len(l.copies), lost: l.ledger.Missing(len(l.copies)), uncounted: l.ledger.Uncounted(len(l.copies))}
 	byKill := map[int]int{}
-	for _, copies := range l.copies {
-		if len(copies) == 0 {
-			t.lost++
-		}
+	for n, copies := range l.copies {
+		t.countedAgain += max(l.ledger.Entry(n).Counted-1, 0)
 		if len(copies) > 1 {
 			t.repeated++
 		}
@@ -149,9 +142,6 @@ func (l *trail) tally() killTally {
 			byKill[kill]++
 			t.mostByOneKill = max(t.mostByOneKill, byKill[kill])
 		}
-	}
-	for _, count := range l.reports {
-		t.counted += count
 	}
 	return t
 }

@@ -21,16 +21,12 @@ func scale[T any](small, large T) T {
 	return small
 }
 
-// ledger numbers the records that are sent, and counts how often each arrives.
+// ledger numbers the records that are sent, and knows which of them Fluent Bit has acknowledged.
 type ledger struct {
-	mu       sync.Mutex
-	ackedAt  []time.Time // by number; zero if Fluent Bit did not acknowledge it
-	arrivals []int
-	counts   map[string]float64 // numeric_counter's results, by their bytes
-	reports  int
+	Ledger
+	mu    sync.Mutex
+	acked []bool // by number
 }
-
-func newLedger() *ledger { return &ledger{counts: map[string]float64{}} }
 
 const (
 	chunkRecords = 50
@@ -41,7 +37,7 @@ const (
 func (l *ledger) next() (chunk []byte, first int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	first = len(l.ackedAt)
+	first = len(l.acked)
 	for n := first; n < first+chunkRecords; n++ {
 		chunk = msgp.AppendMapHeader(record.AppendHeader(chunk, time.Now().UnixNano()), 5)
 		chunk = msgp.AppendInt(msgp.AppendString(chunk, "n"), n)
@@ -49,7 +45,7 @@ func (l *ledger) next() (chunk []byte, first int) {
 		chunk = msgp.AppendInt(msgp.AppendString(chunk, "client"), n%7)
 		chunk = msgp.AppendBool(msgp.AppendString(chunk, "failed"), n%15 == 4)
 		chunk = msgp.AppendString(msgp.AppendString(chunk, "text"), padding)
-		l.ackedAt, l.arrivals = append(l.ackedAt, time.Time{}), append(l.arrivals, 0)
+		l.acked = append(l.acked, false)
 	}
 	return chunk, first
 }
@@ -89,81 +85,42 @@ func (l *ledger) send(client *Client) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for n := range chunkRecords {
-		l.ackedAt[first+n] = time.Now()
+		l.acked[first+n] = true
 	}
 	return nil
 }
 
-func (l *ledger) take(tag string, chunk []byte) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	record.NewReader(nil).Records([]byte(tag), chunk, func(r *record.Record) {
-		if tag != "numcount" {
-			l.arrive(r.Body())
-			return
-		}
-		count, _ := record.Path{record.KeyStep("any_count")}.Lookup(r.Body()).Number()
-		l.counts[string(r.Raw)] = count.Float
-		l.reports++
-	})
-}
-
-// arrive finds the numbered records in a result, however deep.
-func (l *ledger) arrive(value record.Value) {
-	for item := range value.Items() {
-		l.arrive(item)
-	}
-	for key, field := range value.Pairs() {
-		if n, _ := field.Number(); key.Is("n") {
-			l.arrivals[n.Int]++
-		} else {
-			l.arrive(field)
-		}
-	}
-}
-
 // balance is the state of a ledger. A record that was not acknowledged may arrive once, or not at all.
 type balance struct {
-	sent, acked, arrived, counted int
-	lost, repeated                []int
-	repeatedReports               int
+	acked          int
+	lost, repeated Numbers
+	// miscounted records were counted more or less often than they arrived.
+	miscounted Numbers
 }
 
 func (l *ledger) balance() (b balance) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for n, times := range l.arrivals {
-		b.sent++
-		b.arrived += min(times, 1)
-		if acked := !l.ackedAt[n].IsZero(); acked {
-			b.acked++
-			if times == 0 {
-				b.lost = append(b.lost, n)
-			}
-		}
-		if times > 1 {
-			b.repeated = append(b.repeated, n)
-		}
-	}
-	for _, count := range l.counts {
-		b.counted += int(count)
-	}
-	b.repeatedReports = l.reports - len(l.counts)
+	sent := len(l.acked)
+	b.acked = len(l.Find(sent, func(n int, _ Entry) bool { return l.acked[n] }))
+	b.lost = l.Find(sent, func(n int, e Entry) bool { return l.acked[n] && e.Arrived == 0 })
+	b.repeated = l.Find(sent, func(_ int, e Entry) bool { return e.Arrived > 1 })
+	b.miscounted = l.Find(sent, func(_ int, e Entry) bool { return e.Counted != e.Arrived })
 	return b
 }
 
 // settle waits for what is still held, and then requires every record exactly once, and counted once.
 func (l *ledger) settle(t *testing.T, flb *Process) balance {
 	t.Helper()
-	isWhole := func(b balance) bool { return len(b.lost) == 0 && b.counted == b.arrived }
+	isWhole := func(b balance) bool { return len(b.lost)+len(b.miscounted) == 0 }
 	for deadline := time.Now().Add(Patience); !isWhole(l.balance()) && time.Now().Before(deadline); {
 		time.Sleep(200 * time.Millisecond)
 	}
 	flb.Stop()
 	b := l.balance()
-	if b.acked == 0 || !isWhole(b) || len(b.repeated)+b.repeatedReports > 0 {
-		t.Errorf("of %d records acknowledged, %d are lost and %d repeated; %d arrived and %d were counted; %d reports are repeated",
-			b.acked, len(b.lost), len(b.repeated), b.arrived, b.counted, b.repeatedReports)
+	if _, copies := l.MostCopies(); b.acked == 0 || !isWhole(b) || len(b.repeated) > 0 || copies > 1 {
+		t.Errorf("of %d records acknowledged, %v are lost, %v repeated and %v miscounted; a report came %d times",
+			b.acked, b.lost, b.repeated, b.miscounted, copies)
 	}
 	return b
 }
@@ -188,20 +145,23 @@ func lanes(t *testing.T, count int, test func(t *testing.T, lane int) balance) {
 	}
 }
 
-// chain returns all four as filters, each holding what the one before releases, and dropping nothing.
-// They hold for as long as patience, and keep their state in folder unless that is empty.
-func chain(patience, folder string, options ...string) (sections string) {
-	for _, filter := range [][]string{
-		{"numeric_counter", "count_key n", "pattern1 any 0", "aggregate all", "count_interval 1s"},
-		{"sampling", "interval 1", "hash_key request", "keep failed", "hold " + patience},
-		{"count_window", "size 3", "key_fields client", "keep_input off", "emit_partial on", "within " + patience},
-		{"transaction", "group_by size", "max_records 4", "tag joined", "timeout " + patience},
-	} {
-		own := append(filter[1:], "match app")
+// allFour returns the plugins, each holding what the one before releases for as long as patience, and dropping nothing.
+func allFour(patience string) []Options {
+	return []Options{
+		CountEach,
+		Plugin("sampling", "interval 1", "hash_key request", "keep failed", "hold "+patience),
+		Plugin("count_window", "size 3", "key_fields client", "keep_input off", "emit_partial on", "within "+patience),
+		Plugin("transaction", "group_by size", "max_records 4", "tag joined", "timeout "+patience),
+	}
+}
+
+// chain returns them as filters, which keep their state in folder unless that is empty.
+func chain(patience, folder string) (sections string) {
+	for _, plugin := range allFour(patience) {
 		if folder != "" {
-			own = append(own, "store_file "+folder+"/"+filter[0], "stats_dir "+folder)
+			plugin = plugin.With("store_file "+folder+"/"+plugin.Name(), "stats_dir "+folder)
 		}
-		sections += Filter(filter[0], append(own, options...)...)
+		sections += Filter(plugin.Name(), plugin.With("match app")[1:]...)
 	}
 	return sections
 }

@@ -4,197 +4,146 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
+
+	. "weir/test/flbtest"
 )
 
-// matrixCase is a pipeline, and what befalls it. It runs without Weir, and with each use.
-type matrixCase struct {
-	input     matrixInput
-	threaded  bool
-	buffering buffering
-	outputs   outputs
-}
-
-type matrixInput struct {
-	name    string
-	options []string
-	// acknowledges is set if a sender can tell what the input did not take. A file waits by itself.
-	acknowledges bool
-	// cheap inputs can take a flood at little cost.
-	cheap   bool
-	connect func(folder string, port int) batchSender
-}
-
-var matrixInputs = []matrixInput{
-	{"tail", []string{"path: in.log", "db: tail.db", "db.sync: 'off'", "read_from_head: true", "parser: json", "tag: app"}, true, true, newFileSender},
-	{"forward", listening(), true, true, newForwardSender},
-	{"tcp", listening("tag: app"), false, false, newTCPSender},
-	{"http", listening(), true, false, newHTTPSender},
-	{"syslog", listening("mode: tcp", "parser: syslog", "tag: app"), false, false, newSyslogSender},
-	{"opentelemetry", listening(), true, false, newOTLPSender},
-}
-
-func listening(options ...string) []string {
-	return append(options, "listen: 127.0.0.1", "port: ${PORT}")
-}
-
-type buffering struct {
-	name, title string
-	options     []string
-	// limited inputs are paused by the host. storagePath gives the service one, and so Weir a journal.
-	limited, storagePath bool
-}
-
-var (
-	bufferings = []buffering{
-		{"unlimited", "no limit", nil, false, false},
-		{"limit", "`Mem_Buf_Limit`", []string{"mem_buf_limit: 1M"}, true, false},
-		{"filesystem", "filesystem", []string{"storage.type: filesystem"}, false, true},
-	}
-	// Here the disk must stay as empty as it does without Weir.
-	limitBesideStorage = buffering{"beside_storage", "`Mem_Buf_Limit`, beside a `storage.path`", []string{"mem_buf_limit: 1M"}, true, true}
-)
-
-type outputs string
-
+// The factors of the matrix.
 const (
-	healthyOutput outputs = "healthy"
-	slowOutput    outputs = "slow"
-	// downOutput refuses everything for a time, and then comes back.
-	downOutput outputs = "down"
-	// deadOutput stands beside a healthy one, where the records are counted. It stays dead until Fluent Bit has been stopped.
-	deadOutput outputs = "dead"
+	outageFactor = iota
+	eventFactor
+	useFactor
+	formFactor
+	inputFactor
+	threadFactor
+	bufferingFactor
+	journalFactor
+	retryFactor
+	receiverFactor
+	memoryFactor
+	patienceFactor
+	factorCount
 )
 
-func matrixCases() (cases []matrixCase) {
-	for _, input := range matrixInputs {
-		for _, threaded := range []bool{false, true} {
-			for _, buffering := range bufferings {
-				for _, outputs := range []outputs{healthyOutput, slowOutput, downOutput, deadOutput} {
-					cases = append(cases, matrixCase{input, threaded, buffering, outputs})
-				}
-			}
-			if input.cheap {
-				cases = append(cases, matrixCase{input, threaded, limitBesideStorage, downOutput})
-			}
+// factors has the values of each. No two have the same name.
+var factors = [factorCount][]string{
+	// one_down is an output beside the one at which the records are counted.
+	outageFactor:    {"up", "down", "one_down"},
+	eventFactor:     {"run_on", "stop", "reload", "kill"},
+	useFactor:       {"counter", "counter_only", "hold", "prefix", "transaction", "transaction_tag", "transaction_copy", "window"},
+	formFactor:      {"filter", "processor"},
+	inputFactor:     {"tail", "forward", "tcp", "http", "syslog", "opentelemetry"},
+	threadFactor:    {"plain", "threaded"},
+	bufferingFactor: {"memory", "mem_buf_limit", "filesystem"},
+	journalFactor:   {"no_journal", "storage_path", "store_file"},
+	retryFactor:     {"one_retry", "no_limits"},
+	receiverFactor:  {"ample", "body_limit", "connection_limit", "narrow_link", "total_limit_size"},
+	// What a long timeout leaves held is a twelfth, nine tenths or thrice max_memory.
+	memoryFactor:   {"roomy", "near_max", "over_max"},
+	patienceFactor: {"long_timeout", "short_timeout"},
+}
+
+// matrixCase is a pipeline and what befalls it, as the index of a value for each factor.
+type matrixCase [factorCount]int
+
+func (c matrixCase) value(factor int) string { return factors[factor][c[factor]] }
+
+// has reports whether the case has one of the values.
+func (c matrixCase) has(values ...string) bool {
+	for f := range c {
+		if slices.Contains(values, c.value(f)) {
+			return true
 		}
 	}
-	return cases
+	return false
 }
 
 func (c matrixCase) String() string {
-	mode := map[bool]string{false: "plain", true: "threaded"}[c.threaded]
-	return strings.Join([]string{c.input.name, mode, c.buffering.name, string(c.outputs)}, "/")
-}
-
-// traffic returns how many records are sent, and over what time. A flood is far more
-// than Weir's limits allow it to hold, so that reading past a limit shows in memory or on disk.
-func (c matrixCase) traffic() (records int, over time.Duration) {
-	switch {
-	case !c.input.cheap || c.outputs != downOutput:
-		return 2_000, 3 * time.Second
-	case c.buffering.limited:
-		return 24_000, time.Second
+	var values []string
+	for f := range c {
+		values = append(values, c.value(f))
 	}
-	// Any faster, and the peak would be what a threaded input queues while the engine waits for a processor core.
-	return 12_000, 4 * time.Second
+	return strings.Join(values, ",")
 }
 
-// matrixUse is a configuration of one plugin that should drop nothing. The zero value is stock Fluent Bit.
-type matrixUse struct {
-	name, plugin string
-	options      []string
-	// missing returns how many of the wanted records the output cannot account for.
-	missing func(r *receipts, wanted []bool) int
-	// processor puts it under the input's processors, and not under filters.
-	processor bool
-	// dropsWhenQuiet is set if it rightly drops records when a busy machine holds the sender up for matrixQuiet.
-	dropsWhenQuiet bool
+func (c matrixCase) needsStoragePath() bool {
+	return c.has("storage_path", "filesystem", "total_limit_size")
 }
 
-const (
-	matrixMaxMemory = 1 << 20
-	// matrixQuiet is shorter than an outage, so a timeout that runs during a pause shows.
-	matrixQuiet = "3s"
-)
-
-var (
-	stockUse = matrixUse{name: "stock", missing: (*receipts).notArrived}
-
-	counterUse = matrixUse{name: "counter", plugin: "numeric_counter", missing: (*receipts).notArrivedOrCounted,
-		options: []string{"count_key: n", "pattern1: any 0", "aggregate: all", "count_interval: 1s"}}
-	// Each request fails on its last line, so all of it is to pass.
-	holdUse = matrixUse{name: "sampling_hold", plugin: "sampling", missing: (*receipts).notArrivedOfFailedRequests, dropsWhenQuiet: true,
-		options: []string{"interval: 1000000", "hash_key: request", `keep: step == "last"`, "hold: " + matrixQuiet}}
-	transactionOptions = []string{"group_by: request", "end: step ^last$", "timeout: " + matrixQuiet}
-	transactionTagUse  = matrixUse{name: "transaction_tag", plugin: "transaction", missing: (*receipts).notArrived,
-		options: slices.Concat(transactionOptions, []string{"tag: joined"})}
-
-	matrixUses = []matrixUse{
-		counterUse,
-		{name: "counter_only", plugin: "numeric_counter", missing: (*receipts).notCounted,
-			options: slices.Concat(counterUse.options, []string{"keep_input: false"})},
-		holdUse,
-		{name: "sampling_prefix", plugin: "sampling", missing: (*receipts).notArrived, options: []string{"interval: 1", "add_prefix: sampled"}},
-		{name: "transaction", plugin: "transaction", missing: (*receipts).notArrived, options: transactionOptions},
-		transactionTagUse,
-		{name: "window_batch", plugin: "count_window", missing: (*receipts).notArrived,
-			options: []string{"size: 5", "key_fields: request", "keep_input: false", "emit_partial: true", "within: " + matrixQuiet}},
-		// Copies count toward the input's limit like any records. Few are made, so that the load stays comparable.
-		{name: "window_copy", plugin: "count_window", missing: (*receipts).notArrivedOrCopied,
-			options: []string{"size: 2", "purge_size: 1", fmt.Sprintf("condition: n %% %d == 0", copyEvery)}},
-		asProcessor(counterUse),
-		asProcessor(holdUse),
-		asProcessor(transactionTagUse),
+// possible leaves out what cannot be set up, and the ends that nothing held can outlive without a journal.
+func (c matrixCase) possible() bool {
+	if c.has("no_journal") && (c.needsStoragePath() || c.has("kill") || c.has("stop") && c.has("down")) {
+		return false
 	}
-)
+	return !c.has("connection_limit") || c.has("forward", "http") // it takes many tags to make many chunks
+}
 
-func asProcessor(use matrixUse) matrixUse {
-	use.name, use.processor = "processor_"+use.name, true
-	return use
+func (c matrixCase) input() Input {
+	return map[string]Input{"tail": Tail, "forward": Forward, "tcp": TCP, "http": HTTP, "syslog": Syslog, "opentelemetry": OpenTelemetry}[c.value(inputFactor)]
+}
+
+func (c matrixCase) limits() Limits {
+	return map[string]Limits{
+		"body_limit":       {Body: 1 << 20},
+		"connection_limit": {Requests: 100, Latency: 2 * batchTime},
+		"narrow_link":      {Bandwidth: narrowLink},
+	}[c.value(receiverFactor)]
+}
+
+func (c matrixCase) maxMemory() int {
+	return map[string]int{"roomy": 64 << 20, "near_max": 6 << 20, "over_max": 2 << 20}[c.value(memoryFactor)]
+}
+
+func (c matrixCase) patience() string {
+	return map[string]string{"long_timeout": "1h", "short_timeout": "2s"}[c.value(patienceFactor)]
+}
+
+// copyEvery is the share of the records that transaction_copy copies. It is few, so that the load stays comparable.
+const copyEvery = 8
+
+// plugin returns Weir's options. It drops nothing, though counter_only passes only reports.
+func (c matrixCase) plugin(patience string) Options {
+	transaction := Plugin("transaction", "group_by request", "end_when last", "timeout "+patience)
+	plugin := map[string]Options{
+		"counter":          CountEach,
+		"counter_only":     CountEach.With("keep_input false"),
+		"hold":             Plugin("sampling", "interval 1", "hash_key request", "keep last", "hold "+patience),
+		"prefix":           Plugin("sampling", "interval 1", "add_prefix sampled"),
+		"transaction":      transaction,
+		"transaction_tag":  transaction.With("tag joined.$TAG"),
+		"transaction_copy": transaction.With("tag copy.$TAG", "keep_input true", fmt.Sprintf("field1 copied n %% %d == 0 ? request : nil", copyEvery), "group_by copied"),
+		"window":           Plugin("count_window", fmt.Sprint("size ", requestLines), "key_fields request", "keep_input false", "emit_partial true", "within "+patience),
+	}[c.value(useFactor)].With(fmt.Sprint("max_memory ", c.maxMemory()))
+	if c.has("store_file") {
+		plugin = plugin.With("store_file held/state")
+	}
+	return plugin
 }
 
 // doorman is a stock filter in front of Weir. It writes down the number of each record that Fluent Bit has taken in.
-var doorman = []string{"name: lua", "call: note", `code: 'local f = io.open("entered", "a"); f:setvbuf("line"); ` +
-	`function note(tag, time, record) f:write(record.n, "\n"); return 0, 0, 0 end'`}
+var doorman = Plugin("lua", "call note", `code local f = io.open("entered", "a"); f:setvbuf("line"); `+
+	`function note(tag, time, record) f:write(record.n, "\n"); return 0, 0, 0 end`)
 
-// configuration returns the YAML of a run, with an http output for each port.
-func (c matrixCase) configuration(use matrixUse, ports []int) string {
-	var text strings.Builder
-	item := func(indent string, lines ...string) {
-		fmt.Fprintf(&text, "%s- %s\n", indent, strings.Join(lines, "\n  "+indent))
+// config returns the pipeline, with the given plugins behind the doorman.
+func (c matrixCase) config(collectors []*Collector, plugins ...Options) Config {
+	only := func(condition bool, option string) string { return map[bool]string{true: option}[condition] }
+	config := Config{
+		Service: Options{"flush 0.2", "grace 3", "hot_reload on", "scheduler.base 1", "scheduler.cap 2"}.With(only(c.needsStoragePath(), "storage.path state")),
+		Inputs: []Options{c.input().With(fmt.Sprint("threaded ", c.has("threaded")),
+			only(c.has("mem_buf_limit"), "mem_buf_limit 1M"), only(c.has("filesystem"), "storage.type filesystem"))},
 	}
-	filters := [][]string{doorman}
-	if use.plugin != "" {
-		filters = append(filters, slices.Concat([]string{"name: " + use.plugin, "max_memory: 1M", "emitter_mem_buf_limit: 256K"}, use.options))
-	}
-
-	// A stop waits out the whole grace period for an output that is dead.
-	grace := map[bool]int{false: 30, true: 3}[c.outputs == deadOutput]
-	fmt.Fprintf(&text, "service:\n  flush: 0.2\n  grace: %d\n  scheduler.base: 1\n  scheduler.cap: 2\n", grace)
-	if c.buffering.storagePath {
-		text.WriteString("  storage.path: storage\n")
-	}
-	text.WriteString("parsers:\n")
-	item("  ", "name: json", "format: json")
-	item("  ", "name: syslog", "format: regex", `regex: '^<14>(?<n>\d+) (?<request>\w+) (?<step>\w+) (?<text>.*)'`, "types: n:integer")
-	text.WriteString("pipeline:\n  inputs:\n")
-	item("    ", slices.Concat([]string{"name: " + c.input.name, fmt.Sprint("threaded: ", c.threaded)}, c.input.options, c.buffering.options)...)
-	if use.processor {
-		text.WriteString("      processors:\n        logs:\n")
-		for _, filter := range filters {
-			item("          ", filter...)
-		}
-	} else {
-		text.WriteString("  filters:\n")
-		for _, filter := range filters {
-			item("    ", slices.Concat(filter, []string{"match: '*'"})...)
+	for _, plugin := range append([]Options{doorman}, plugins...) {
+		if c.has("processor") {
+			config.Processors = append(config.Processors, plugin)
+		} else {
+			config.Filters = append(config.Filters, plugin.With("match *"))
 		}
 	}
-	text.WriteString("  outputs:\n")
-	for _, port := range ports {
-		item("    ", "name: http", "match: '*'", "host: 127.0.0.1", fmt.Sprint("port: ", port), "format: msgpack",
-			"header_tag: Tag", "retry_limit: no_limits", "workers: 1", "log_response_payload: false")
+	// With one connection and one retry, Fluent Bit itself gives up on any chunk that meets another twice.
+	oneConnection := c.has("narrow_link") && c.has("no_limits")
+	for _, collector := range collectors {
+		config.Outputs = append(config.Outputs, collector.Options().With("workers 1", only(c.has("no_limits"), "retry_limit no_limits"),
+			only(c.has("total_limit_size"), "storage.total_limit_size 3M"), only(oneConnection, "net.max_worker_connections 1")))
 	}
-	return text.String()
+	return config
 }

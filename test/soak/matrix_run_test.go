@@ -1,15 +1,13 @@
 package soak
 
 import (
-	"bytes"
-	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -17,185 +15,186 @@ import (
 	. "weir/test/flbtest"
 )
 
-// outcome is what one run of a case measured.
-type outcome struct {
-	sent int
-	// refused records never got past the input. dropped ones did, and then did not arrive.
-	refused, dropped, repeated int
-	// The peaks, and all that the output received, in bytes.
-	memory, disk, received int
-}
-
-func (o outcome) lost() int { return o.refused + o.dropped }
-
-func (o outcome) String() string {
-	return fmt.Sprintf("of %d records %d lost at the input, %d after it, %d repeated; %.1f MB of memory, %.1f MB of disk",
-		o.sent, o.refused, o.dropped, o.repeated, megabytes(o.memory), megabytes(o.disk))
-}
-
-func megabytes(size int) float64 { return float64(size) / (1 << 20) }
-
-// matrixRun is one Fluent Bit that is taken through a case.
+// matrixRun is one pipeline that is taken through a case.
 type matrixRun struct {
-	matrixCase
-	t        *testing.T
-	use      matrixUse
-	pipeline *Pipeline
-	flb      *Process
-	receipts *receipts
-	outcome  outcome
+	account
+	t          *testing.T
+	pipeline   *Pipeline
+	flb        *Process
+	started    []*Process
+	sender     *Sender
+	collectors []*Collector // the last is the one that fails
 
-	all, entered []bool
-	// enteredBytes is how much of the doorman's file has been read.
-	enteredBytes int
-	allSent      chan struct{}
-	// lastChange is when a new record last entered or anything arrived.
-	lastChange time.Time
+	sent   int
+	pauses Pauses
+	// order is the numbers in the first doormanBytes of the doorman's file.
+	order        []int
+	doormanBytes int
+	// ending is set while the outage is to last, however often a result is refused.
+	ending atomic.Bool
+	// stuck is set once a wait has been in vain. The run then has a fault, and waits no more.
+	stuck bool
+
+	memory, disk int // the peaks, in bytes
+	measured     time.Time
 }
 
-const (
-	shortestOutage = 5 * time.Second
-	// slowByteTime makes an output take 800 KB a second, which is less than is sent.
-	slowByteTime = time.Second / 800_000
-)
-
-func (c matrixCase) run(t *testing.T, use matrixUse) outcome {
-	records, over := c.traffic()
-	r := &matrixRun{matrixCase: c, t: t, use: use, pipeline: New(t), receipts: newReceipts(records), outcome: outcome{sent: records},
-		all: slices.Repeat([]bool{true}, records), entered: make([]bool, records), allSent: make(chan struct{})}
-	defer os.RemoveAll(r.pipeline.Dir) // now, since a test may make several runs
-	failing := r.configure()
-	r.flb = r.pipeline.Start()
-
-	ctx, stopSending := context.WithCancel(t.Context())
-	defer stopSending()
-	go func() {
-		defer close(r.allSent)
-		sendAll(ctx, c.input.connect(r.pipeline.Dir, r.pipeline.Port), records, over)
+// run sets the result even if the test ends early.
+func (c matrixCase) run(t *testing.T, withWeir bool, result *outcome) {
+	r := &matrixRun{account: account{matrixCase: c, withWeir: withWeir}, t: t, pipeline: New(t)}
+	defer func() {
+		*result = outcome{lost: len(r.find(r.missing)), lostByWeir: len(r.find(r.lostByWeir)), givenUp: len(r.find(r.givenUp)), countedTwice: len(r.find(r.countedTwice)), memory: r.memory, disk: r.disk}
 	}()
-	if failing != nil {
-		r.awaitStandstill(failing)
-		if c.outputs == deadOutput {
-			r.stop()
-		}
-		failing.Down.Store(false)
-	}
-	if c.outputs != deadOutput {
-		r.finish()
-	} else if !r.complete() {
-		r.flb = r.pipeline.Start()
-		r.finish()
-	}
-
-	r.outcome.refused = records - r.receipts.countWanted(r.entered, func(int) bool { return true })
-	r.outcome.dropped, r.outcome.repeated = use.missing(r.receipts, r.entered), r.receipts.repeated(r.all)
-	return r.outcome
-}
-
-// configure returns the output that fails, if there is one.
-func (r *matrixRun) configure() (failing *Collector) {
-	counted := NewCollector(r.t, func(tag string, chunk []byte) {
-		if r.outputs == slowOutput {
-			time.Sleep(time.Duration(len(chunk)) * slowByteTime)
-		}
-		r.receipts.take(tag, chunk)
-	})
-	ports := []int{counted.Port()}
-	switch r.outputs {
-	case downOutput:
-		failing = counted
-	case deadOutput:
-		failing = NewCollector(r.t, func(string, []byte) {})
-		ports = append(ports, failing.Port())
-	}
-	if failing != nil {
-		failing.Down.Store(true)
-	}
-	r.pipeline.Flags = nil
-	if r.use.plugin != "" {
-		r.pipeline.Flags = []string{"-e", Built(r.t, "flb-filter_"+r.use.plugin+".so")}
-	}
-	r.pipeline.Write("in.log", "")
-	r.pipeline.Write("entered", "")
-	r.pipeline.YAML(r.configuration(r.use, ports))
-	return failing
-}
-
-// awaitStandstill returns once the outage has had its full effect: all has been taken in, or the input is paused.
-func (r *matrixRun) awaitStandstill(failing *Collector) {
-	start := time.Now()
-	r.watch("the output has refused something, and nothing moves", func() bool {
-		// On a busy machine, a second without progress is no sign that an input has stopped.
-		quiet := 10 * time.Second
-		if !slices.Contains(r.entered, false) || r.buffering.limited && strings.Contains(r.flb.Log(), " paused ") {
-			quiet = time.Second
-		}
-		return time.Since(start) > shortestOutage && failing.Refused.Load() > 0 && time.Since(r.lastChange) > quiet
-	})
-}
-
-// finish stops Fluent Bit once all has arrived, or nothing more comes. The stop then sends what is still buffered.
-func (r *matrixRun) finish() {
-	// Longer than a retry or a timeout takes. Where a loss is a surprise, a busy machine gets more time.
-	quiet := 4 * time.Second
-	if !r.buffering.limited || r.input.acknowledges && !(r.threaded && r.outputs == deadOutput) {
-		quiet = 10 * time.Second
-	}
-	r.watch("all is sent, and nothing more arrives", func() bool {
-		select {
-		case <-r.allSent:
-			return r.complete() || time.Since(r.lastChange) > quiet
-		default:
-			return false
-		}
-	})
+	r.connect()
+	r.start(c.patience())
+	r.sendUpTo(calmRecords, false)
+	r.settle()
+	r.disturb()
+	r.settle()
+	r.sendUpTo(records, false)
+	r.settle()
 	r.stop()
+	// What is in a store_file, or in chunks from before the event, comes after another start.
+	if !c.has("no_journal") && !r.none(0, r.lostByWeir) {
+		r.start("100ms")
+		r.catchUp(r.lostByWeir, 0)
+		r.stop()
+	}
+	if faults := r.faults(); len(faults) > 0 {
+		t.Errorf("%s; Weir logged %q", strings.Join(faults, "; "), r.lossesLogged())
+	}
+	logged := 0
+	for _, line := range r.lossesLogged() {
+		results, _ := strconv.Atoi(strings.Fields(line)[0])
+		logged += results
+	}
+	if givenUp := r.find(r.givenUp); len(givenUp) > logged*map[bool]int{true: 1, false: requestLines}[c.has("hold")] || len(givenUp) > 0 && len(r.find(r.missing)) > outageRecords {
+		t.Errorf("the output gave up on %v, and Weir logged %d results", givenUp, logged)
+	}
 }
 
-func (r *matrixRun) complete() bool { return r.use.missing(r.receipts, r.all) == 0 }
+var lossLine = regexp.MustCompile(`\[error\] \[filter:\S+ (.*\blost\b.*)`)
+
+func (r *matrixRun) lossesLogged() (lines []string) {
+	for _, flb := range r.started {
+		for _, match := range lossLine.FindAllStringSubmatch(flb.Log(), -1) {
+			lines = append(lines, match[1])
+		}
+	}
+	return lines
+}
+
+// mostRefusals ends an outage early for an output that gives up, so that Weir, which offers a result three times, need lose none.
+const mostRefusals = 3
+
+func (r *matrixRun) connect() {
+	r.collectors = []*Collector{NewLimitedCollector(r.t, r.limits(), r.take, func(tag string, chunk []byte) {
+		r.refused.Take(tag, chunk)
+		if ofRecord, ofReport := r.refused.MostCopies(); r.has("one_retry") && !r.ending.Load() && max(ofRecord, ofReport) >= mostRefusals {
+			r.collectors[0].Down.Store(false)
+		}
+	})}
+	if r.has("one_down") {
+		r.collectors = append(r.collectors, NewCollector(r.t, func(string, []byte) {}))
+	}
+	r.sender = r.pipeline.Sender(r.input())
+	r.sender.Timeout = 5 * time.Second
+	r.pipeline.Write("entered", "")
+}
+
+func (r *matrixRun) start(patience string) {
+	var plugins []Options
+	if r.withWeir {
+		plugins = append(plugins, r.plugin(patience))
+	}
+	r.flb = r.pipeline.Configure(r.config(r.collectors, plugins...)).Start()
+	r.started = append(r.started, r.flb)
+}
+
+// disturb brings the outage and, at its end, the event.
+func (r *matrixRun) disturb() {
+	const shortestOutage, grace = 4 * time.Second, 3 * time.Second
+	failing, outage, began := r.collectors[len(r.collectors)-1], !r.has("up"), time.Now()
+	failing.Down.Store(outage)
+	r.sendUpTo(calmRecords+outageRecords, outage)
+	r.disturbed = r.sent
+	r.watch("the outage has lasted", func() bool { return !outage || time.Since(began) > shortestOutage })
+	if !r.has("down") {
+		r.catchUp(r.lostInPassing, 0)
+	}
+	r.notePause()
+	r.ending.Store(true)
+	failing.Down.Store(outage)
+	switch r.value(eventFactor) {
+	case "stop":
+		r.stop()
+	case "kill":
+		r.flb.Kill()
+		for _, n := range r.order[r.readDoorman()-batchRecords:] {
+			r.doubtful[n] = true
+		}
+	case "reload":
+		// Fluent Bit itself does not end a reload while an output that never gives up is down.
+		defer time.AfterFunc(2*grace, func() { failing.Down.Store(false) }).Stop()
+		r.flb.Reload()
+	}
+	failing.Down.Store(false)
+	r.ending.Store(false)
+	if !r.has("run_on") {
+		r.pauses = Pauses{} // a new pipeline counts its own
+	}
+	r.sender.Disconnect()
+	if !r.flb.Running() {
+		r.start(r.patience())
+	}
+}
+
+// settle waits until the input runs, and all that need not wait has arrived.
+func (r *matrixRun) settle() {
+	r.catchUp(func(n int) bool { return r.neverEntered(n) || r.lostInPassing(n) }, 0)
+	r.watch("the input runs", func() bool { return !r.notePause() })
+}
 
 func (r *matrixRun) stop() {
 	r.flb.Signal(syscall.SIGTERM)
 	r.watch("Fluent Bit exits", func() bool { return !r.flb.Running() })
 	if status := r.flb.Wait(); status != 0 {
-		r.t.Fatalf("%s: exit status %d", r.use.name, status)
+		r.t.Fatalf("exit status %d", status)
 	}
-	r.measure()
+	r.readDoorman()
 }
 
-// watch measures until the condition holds. It fails if Fluent Bit ends first, or nothing has moved for long.
+// catchUp waits until no record from the first on has a fault. If that is in vain, the run's end will name them.
+func (r *matrixRun) catchUp(has func(n int) bool, first int) {
+	r.stuck = r.stuck || !r.wait(Patience/2, func() bool { return r.none(first, has) })
+}
+
 func (r *matrixRun) watch(what string, holds func() bool) {
-	r.lastChange = time.Now()
-	for {
-		running := r.flb.Running()
-		r.measure()
-		if holds() {
-			return
-		}
-		if !running || time.Since(r.lastChange) > 2*Patience {
-			r.t.Fatalf("%s: gave up waiting until %s; still running: %v", r.use.name, what, running)
-		}
-		time.Sleep(200 * time.Millisecond)
+	if !r.wait(Patience, holds) {
+		r.t.Fatalf("gave up waiting until %s, after %d records; still running: %v", what, r.sent, r.flb.Running())
 	}
 }
 
-func (r *matrixRun) measure() {
-	r.outcome.memory = max(r.outcome.memory, r.flb.PeakMemory())
-	r.outcome.disk = max(r.outcome.disk, folderSize(r.pipeline.Path("storage")))
-	if received := r.receipts.received(); received != r.outcome.received {
-		r.outcome.received, r.lastChange = received, time.Now()
-	}
-	numbers, err := os.ReadFile(r.pipeline.Path("entered"))
-	Must(r.t, err)
-	whole := bytes.LastIndexByte(numbers, '\n') + 1
-	for line := range bytes.FieldsSeq(numbers[r.enteredBytes:whole]) {
-		n, err := strconv.Atoi(string(line))
-		Must(r.t, err)
-		if !r.entered[n] {
-			r.entered[n], r.lastChange = true, time.Now()
+// wait measures until the condition holds, or Fluent Bit has ended, or nothing has entered or arrived for quiet.
+func (r *matrixRun) wait(quiet time.Duration, holds func() bool) bool {
+	moved, moves := time.Now(), 0
+	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		running := r.flb.Running()
+		if now := r.readDoorman() + r.taken.Total() + r.copies.Total(); now != moves {
+			moved, moves = time.Now(), now
 		}
+		if time.Since(r.measured) > 100*time.Millisecond {
+			r.memory = max(r.memory, r.flb.PeakMemory())
+			r.disk, r.measured = max(r.disk, folderSize(r.pipeline.Path("state"))+folderSize(r.pipeline.Path("held"))), time.Now()
+		}
+		if holds() {
+			return true
+		}
+		if !running || time.Since(moved) > quiet {
+			return false
+		}
+		time.Sleep(pause)
 	}
-	r.enteredBytes = whole
 }
 
 func folderSize(folder string) (size int) {

@@ -6,56 +6,49 @@ import (
 	"sync"
 )
 
-// matrixTable is the summary for the manual: the worst figures of each input and buffering.
+// matrixTable is the summary for the manual: the worst run of each outage and event.
 type matrixTable struct {
 	mu   sync.Mutex
-	rows map[[2]string]matrixRow
+	rows [3][4]matrixRow
 }
 
 type matrixRow struct {
-	comparisons         int
-	stockLost, weirLost float64
-	dropped             int
-	memory, disk        int
+	cases, failed, stockLost int
+	// The memory and disk of weir are what it took more.
+	weir outcome
 }
 
-func (m *matrixTable) add(c matrixCase, use matrixUse, stock, weir outcome) {
+func (m *matrixTable) add(c matrixCase, stock, weir outcome, failed bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.rows == nil {
-		m.rows = map[[2]string]matrixRow{}
+	row := &m.rows[c[outageFactor]][c[eventFactor]]
+	row.cases++
+	if failed {
+		row.failed++
 	}
-	key := [2]string{c.input.name, c.buffering.name}
-	row := m.rows[key]
-	row.comparisons++
-	row.stockLost = max(row.stockLost, float64(stock.lost())/float64(stock.sent))
-	row.weirLost = max(row.weirLost, float64(weir.lost())/float64(weir.sent))
-	if c.exact(use) {
-		row.dropped += weir.dropped
+	row.stockLost = max(row.stockLost, stock.lost)
+	row.weir = outcome{
+		lost:         max(row.weir.lost, weir.lost),
+		lostByWeir:   max(row.weir.lostByWeir, weir.lostByWeir),
+		givenUp:      max(row.weir.givenUp, weir.givenUp),
+		countedTwice: max(row.weir.countedTwice, weir.countedTwice),
+		memory:       max(row.weir.memory, weir.memory-stock.memory),
+		disk:         max(row.weir.disk, weir.disk-stock.disk),
 	}
-	row.memory, row.disk = max(row.memory, weir.memory-stock.memory), max(row.disk, weir.disk-stock.disk)
-	m.rows[key] = row
 }
 
 func (m *matrixTable) markdown() string {
 	var text strings.Builder
-	text.WriteString("\n| Input | Buffering | Comparisons | Most lost without Weir | Most lost with Weir | Records lost inside Weir | Most extra memory | Most extra disk |\n")
-	text.WriteString("|---|---|---:|---:|---:|---:|---:|---:|\n")
-	for _, input := range matrixInputs {
-		for _, buffering := range append(bufferings, limitBesideStorage) {
-			row, ran := m.rows[[2]string{input.name, buffering.name}]
-			if ran {
-				fmt.Fprintf(&text, "| `%s` | %s | %d | %s | %s | %d | %.0f MB | %.1f MB |\n", input.name, buffering.title, row.comparisons,
-					lossText(row.stockLost), lossText(row.weirLost), row.dropped, megabytes(row.memory), megabytes(row.disk))
+	fmt.Fprintf(&text, "\nThe worst run of each row, of %d records:\n\n", records)
+	text.WriteString("| Output | Event | Cases | Failed | Lost without Weir | Lost with Weir | Held, given up and logged | Lost otherwise after Weir took them | Counted twice without a crash | Extra memory | Extra disk |\n")
+	text.WriteString("|---|---|---:|---:|---:|---:|---:|---:|---:|---:|---:|\n")
+	for outage, output := range []string{"Healthy", "Down", "One of two down"} {
+		for i, event := range []string{"None", "Stop", "Reload", "Kill"} {
+			if row := m.rows[outage][i]; row.cases > 0 {
+				fmt.Fprintf(&text, "| %s | %s | %d | %d | %d | %d | %d | %d | %d | %.0f MB | %.0f MB |\n", output, event, row.cases, row.failed, row.stockLost,
+					row.weir.lost, row.weir.givenUp, row.weir.lostByWeir, row.weir.countedTwice, megabytes(row.weir.memory), megabytes(row.weir.disk))
 			}
 		}
 	}
 	return text.String() + "\n"
-}
-
-func lossText(share float64) string {
-	if share == 0 {
-		return "none"
-	}
-	return fmt.Sprintf("%.1f%%", 100*share)
 }

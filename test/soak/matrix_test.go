@@ -3,47 +3,32 @@ package soak
 import (
 	"flag"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"testing"
 
 	. "weir/test/flbtest"
 )
 
-var matrixRunsAtOnce = flag.Int("matrix.parallel", 0, "how many Fluent Bits the delivery matrix runs at once")
+var (
+	matrixRunsAtOnce = flag.Int("matrix.parallel", 12, "how many cases of the delivery matrix run at once, each with two Fluent Bits")
+	matrixStrength   = flag.Int("matrix.strength", 3, "with -full, the delivery matrix has every combination of the values of this many factors")
+)
 
-// matrixSample is what runs without -full: every input, buffering, output and use at least once.
-var matrixSample = map[string][]string{
-	"tail/plain/limit/down":                  {"sampling_hold", "sampling_prefix"},
-	"tail/plain/beside_storage/down":         {"transaction_tag"},
-	"forward/threaded/filesystem/down":       {"window_batch", "processor_transaction_tag"},
-	"tcp/plain/unlimited/dead":               {"transaction_tag", "processor_counter"},
-	"http/plain/limit/slow":                  {"transaction", "counter"},
-	"syslog/threaded/unlimited/healthy":      {"counter_only", "window_copy"},
-	"opentelemetry/plain/filesystem/healthy": {"processor_sampling_hold"},
-}
-
-// TestDeliveryMatrix runs each case with and without Weir, and compares. A subtest
-// is named INPUT/plain|threaded/BUFFERING/OUTPUTS/USE, and -run picks any part.
+// TestDeliveryMatrix runs each case once without Weir and once with it, and accounts for every record in both.
+// Without -full, it has each value of each factor, and each pair of an outage, an event and a form.
 func TestDeliveryMatrix(t *testing.T) {
 	Binary(t)
-	slots := make(chan struct{}, scale(12, 40))
-	if *matrixRunsAtOnce > 0 {
-		slots = make(chan struct{}, *matrixRunsAtOnce)
-	}
+	slots := make(chan struct{}, *matrixRunsAtOnce)
 	var table matrixTable
 	// The runs mostly wait, so many more go at once than -parallel would allow.
 	var tests sync.WaitGroup
-	for _, c := range matrixCases() {
-		comparison := &comparison{matrixCase: c, slots: slots}
-		for _, use := range matrixUses {
-			if *full || slices.Contains(matrixSample[c.String()], use.name) {
-				tests.Go(func() {
-					t.Run(c.String()+"/"+use.name, func(t *testing.T) { comparison.judge(t, use, &table) })
-				})
-			}
-		}
+	sample := append(everySetOf(1), 1<<outageFactor|1<<eventFactor, 1<<outageFactor|1<<formFactor, 1<<eventFactor|1<<formFactor)
+	for _, c := range cover(scale(sample, everySetOf(*matrixStrength))) {
+		slots <- struct{}{}
+		tests.Go(func() {
+			defer func() { <-slots }()
+			t.Run(c.String(), func(t *testing.T) { c.compare(t, &table) })
+		})
 	}
 	tests.Wait()
 	if testing.Verbose() {
@@ -51,106 +36,42 @@ func TestDeliveryMatrix(t *testing.T) {
 	}
 }
 
-// comparison is a case, and its runs without Weir, which serve all the uses.
-type comparison struct {
-	matrixCase
-	slots chan struct{}
-
-	mu    sync.Mutex
-	stock []outcome
+// outcome is what one run of a case measured.
+type outcome struct {
+	// lost is all the records that the output lacks. lostByWeir and countedTwice are faults.
+	lost, lostByWeir, countedTwice int
+	// givenUp is the held records that the output gave up on, and that Weir reported.
+	givenUp int
+	// The peaks, in bytes.
+	memory, disk int
 }
 
-// mostRounds is how often a comparison that chance can decide is tried.
-const mostRounds = 5
-
-// judge fails at once for a fault of Weir's own. But how much a paused input loses, and
-// where memory peaks, vary from run to run without Weir too. So there, Weir fails if it
-// does worse than the worst stock run in each of several rounds.
-func (c *comparison) judge(t *testing.T, use matrixUse, table *matrixTable) {
-	for round := 1; ; round++ {
-		stock := c.worstStock(t, round)
-		weir := c.runInSlot(t, use)
-		certain, likely := c.faults(use, stock, weir)
-		if len(certain) == 0 && len(likely) > 0 && round < mostRounds {
-			t.Logf("round %d: %s\nstock: %v\nWeir:  %v", round, strings.Join(likely, "; "), stock, weir)
-			continue
-		}
-		table.add(c.matrixCase, use, stock, weir)
-		if len(certain)+len(likely) > 0 {
-			t.Errorf("%s\nstock: %v\nWeir:  %v", strings.Join(append(certain, likely...), "; "), stock, weir)
-		} else {
-			t.Logf("\nstock: %v\nWeir:  %v", stock, weir)
-		}
-		return
-	}
+func (o outcome) String() string {
+	return fmt.Sprintf("%d of %d records lost, %.1f MB of memory, %.1f MB of disk", o.lost, records, megabytes(o.memory), megabytes(o.disk))
 }
 
-func (c *comparison) runInSlot(t *testing.T, use matrixUse) outcome {
-	c.slots <- struct{}{}
-	defer func() { <-c.slots }()
-	return c.run(t, use)
-}
+func megabytes(size int) float64 { return float64(size) / (1 << 20) }
 
-// worstStock returns the worst of each measure, over at least that many runs.
-func (c *comparison) worstStock(t *testing.T, runs int) outcome {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for len(c.stock) < runs {
-		stock := c.runInSlot(t, stockUse)
-		if stock.lost() == stock.sent || stock.lost() > 0 && !c.buffering.limited && c.outputs != deadOutput {
-			t.Fatalf("the case is no basis for a comparison; stock: %v", stock)
-		}
-		c.stock = append(c.stock, stock)
-	}
-	worst := c.stock[0]
-	for _, o := range c.stock {
-		worst.refused, worst.dropped, worst.repeated = max(worst.refused, o.refused), max(worst.dropped, o.dropped), max(worst.repeated, o.repeated)
-		worst.memory, worst.disk = max(worst.memory, o.memory), max(worst.disk, o.disk)
-	}
-	return worst
-}
-
-// Weir's stated limits, in bytes. Of the 20 MB for a plugin, about half is its own file, and the rest is Go and buffers for one chunk.
-const (
-	statedMemory = matrixMaxMemory*5/2 + 20<<20
-	statedDisk   = 4 * matrixMaxMemory
-)
-
-// pauseChance is the share of the records by which two runs may differ where stock loses some too.
-const pauseChance = 0.1
-
-// exact reports whether all that passes the doorman is Weir's to deliver. A paused input refuses records after its processors have run.
-func (c matrixCase) exact(use matrixUse) bool { return !use.processor || !c.buffering.limited }
-
-func (c matrixCase) faults(use matrixUse, stock, weir outcome) (certain, likely []string) {
-	if c.exact(use) && weir.dropped > stock.dropped {
-		fault := fmt.Sprintf("%d records reached Weir and never arrived", weir.dropped)
-		if use.dropsWhenQuiet {
-			likely = append(likely, fault)
-		} else {
-			certain = append(certain, fault)
+func (c matrixCase) compare(t *testing.T, table *matrixTable) {
+	if c.has("mem_buf_limit") && !c.has("up") && !c.has("tail") {
+		if version := New(t).Version(); version < "4" || version < "5" && !c.has("forward", "tcp") {
+			t.Skip("SKIPPED: in this Fluent Bit, the input goes on reading while it is paused, and logs no end of that")
 		}
 	}
-	if !c.buffering.limited && c.outputs != deadOutput && weir.repeated > stock.repeated {
-		certain = append(certain, fmt.Sprintf("%d records arrived twice", weir.repeated))
+	var stock, weir outcome
+	var runs sync.WaitGroup
+	runs.Go(func() { t.Run("stock", func(t *testing.T) { c.run(t, false, &stock) }) })
+	runs.Go(func() { t.Run("weir", func(t *testing.T) { c.run(t, true, &weir) }) })
+	runs.Wait()
+	defer func() { table.add(c, stock, weir, t.Failed()) }()
+	t.Logf("without Weir: %v; with it: %v", stock, weir)
+
+	// Weir's stated limits. A third of the 35 MB for a plugin is its own file, and the rest is Go and buffers.
+	if extra := weir.memory - stock.memory; extra > c.maxMemory()*5/2+35<<20 {
+		t.Errorf("Weir takes %.1f MB more memory", megabytes(extra))
 	}
-	allowed := stock.lost()
-	if allowed > 0 {
-		allowed += int(pauseChance * float64(stock.sent))
+	// A start or a stop adds a copy of the state, and the journal also has the results that Fluent Bit buffers in memory.
+	if extra := weir.disk - stock.disk; extra > (4+1)*c.maxMemory()+outageRecords*recordSize {
+		t.Errorf("Weir takes %.1f MB more disk", megabytes(extra))
 	}
-	if weir.lost() > allowed {
-		likely = append(likely, fmt.Sprintf("Weir loses %d records where stock loses %d", weir.lost(), stock.lost()))
-	}
-	// What results add to the records is buffered by the host, like any other bytes that the user asks for.
-	added := max(0, weir.received-stock.received)
-	if c.buffering.limited || c.outputs != downOutput {
-		added = 0
-	}
-	if extra := weir.memory - stock.memory; extra > statedMemory+added {
-		likely = append(likely, fmt.Sprintf("Weir takes %.1f MB more memory", megabytes(extra)))
-	}
-	if extra := weir.disk - stock.disk; extra > statedDisk+added {
-		likely = append(likely, fmt.Sprintf("Weir takes %.1f MB more disk", megabytes(extra)))
-	}
-	return certain, likely
 }

@@ -43,7 +43,7 @@ func (l *keyedLoad) send(client *Client, keys int) {
 
 func TestFullRateKeepsMemoryFlat(t *testing.T) {
 	p, load := New(t), newKeyedLoad()
-	sections := strings.NewReplacer("count_key n", "count_key size", "keep failed", "keep status >= 500").Replace(chain("300ms", "state"))
+	sections := strings.NewReplacer("int(n / 10)", "status", "16 ** (n % 10)", "size", "keep failed", "keep status >= 500").Replace(chain("300ms", "state"))
 	flb := p.Classic(Service, ForwardInput, sections, Output("null")).Start()
 	client := p.Dial()
 	const parts = 5 // the first warms up

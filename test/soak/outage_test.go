@@ -2,9 +2,7 @@ package soak
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -13,8 +11,8 @@ import (
 
 func TestOutputOutage(t *testing.T) {
 	lanes(t, 1, func(t *testing.T, _ int) balance {
-		l := newLedger()
-		collector := NewCollector(t, l.take)
+		l := new(ledger)
+		collector := NewCollector(t, l.Take)
 		p := New(t)
 		if strings.HasPrefix(p.Version(), "3.") {
 			t.Skip("SKIPPED: the forward input of Fluent Bit 3.2 cannot pause the connections that it has")
@@ -44,59 +42,43 @@ func TestOutputOutage(t *testing.T) {
 	})
 }
 
-// smallDisk mounts a file system, and returns the path of a file that fill makes as large as fits.
-func smallDisk(t *testing.T, folder string) (filler string, fill func()) {
-	Must(t, os.Mkdir(folder, 0o755))
-	if err := syscall.Mount("tmpfs", folder, "tmpfs", 0, "size=4m"); err != nil {
-		t.Skipf("SKIPPED: this needs the right to mount a tmpfs: %v", err)
-	}
-	t.Cleanup(func() { Must(t, syscall.Unmount(folder, syscall.MNT_DETACH)) })
-	filler = filepath.Join(folder, "filler")
-	return filler, func() {
-		if os.WriteFile(filler, make([]byte, 5<<20), 0o600) == nil {
-			t.Fatal("the disk did not fill")
-		}
-	}
-}
-
 func TestFullDiskUnderStateAndStatistics(t *testing.T) {
 	lanes(t, 1, func(t *testing.T, _ int) balance {
-		l, p := newLedger(), New(t)
-		filler, fill := smallDisk(t, p.Path("state"))
+		l, p := new(ledger), New(t)
+		disk := p.SmallDisk("state", 4<<20)
 		// A file that has had a row has room for many more, so the statistics are on a disk that is full from the start.
-		_, fillStatistics := smallDisk(t, p.Path("statistics"))
-		fillStatistics()
+		p.SmallDisk("statistics", 4<<20).Fill()
 		filters := strings.ReplaceAll(chain("1h", "state"), "stats_dir state", "stats_dir statistics")
-		p.Classic(Service, ForwardInput, filters, NewCollector(t, l.take).Output())
+		p.Classic(Service, ForwardInput, filters, NewCollector(t, l.Take).Output())
 		flb := p.Start()
-		fill()
+		free := disk.Fill()
 		stopFeeding := l.feed(p.Port, 10*time.Millisecond)
 		flb.AwaitLog("statistics rows are lost, but no records", 4)
 		flb.AwaitLog("store_file cannot be written", 4)
 		flb.Stop()
 		stopFeeding()
 		flb.AwaitLog("so the state is delivered", 4)
-		Must(t, os.Remove(filler))
+		free()
 		return l.settle(t, p.Start())
 	})
 }
 
 func TestFullDiskUnderAFileSink(t *testing.T) {
 	lanes(t, 1, func(t *testing.T, _ int) balance {
-		l, p := newLedger(), New(t)
-		filler, fill := smallDisk(t, p.Path("disk"))
+		l, p := new(ledger), New(t)
+		disk := p.SmallDisk("disk", 4<<20)
 		flb := p.Classic(Service, ForwardInput, Output("sampling", "interval 1", "sink file:disk/out.jsonl")).Start()
 		Must(t, l.send(p.Dial()))
-		fill()
+		free := disk.Fill()
 		stopFeeding := l.feed(p.Port, 20*time.Millisecond)
 		flb.AwaitLog("no space left on device", 1)
 		stopFeeding()
-		Must(t, os.Remove(filler))
+		free()
 		flb.Stop()
 		lines, err := os.ReadFile(p.Path("disk/out.jsonl"))
 		Must(t, err)
 		for _, r := range ParseLines(t, lines) {
-			l.take(r.Tag, Chunk(r.Time, r.JSON))
+			l.Take(r.Tag, Chunk(r.Time, r.JSON))
 		}
 		b := l.balance()
 		if len(b.lost)+len(b.repeated) > 0 {

@@ -15,7 +15,7 @@ import (
 func variant(t *testing.T, lane int, l *ledger) *Pipeline {
 	folder := []string{"", "state"}[lane%2]
 	input := ForwardInput + fmt.Sprint("threaded ", lane%4 >= 2)
-	return New(t).Classic(Service+QuickRetries, input, chain("300ms", folder), NewCollector(t, l.take).Output())
+	return New(t).Classic(Service+QuickRetries, input, chain("300ms", folder), NewCollector(t, l.Take).Output())
 }
 
 // sleepUntilInstant sleeps until a random moment or, every other time, one at
@@ -34,7 +34,7 @@ func sleepUntilInstant(t *testing.T, random *rand.Rand) {
 
 func TestStops(t *testing.T) {
 	lanes(t, scale(4, 20), func(t *testing.T, lane int) balance {
-		l, random := newLedger(), rand.New(rand.NewPCG(1, uint64(lane)))
+		l, random := new(ledger), rand.New(rand.NewPCG(1, uint64(lane)))
 		p := variant(t, lane, l)
 		for range scale(3, 25) {
 			flb := p.Start()
@@ -49,7 +49,7 @@ func TestStops(t *testing.T) {
 
 func TestReloads(t *testing.T) {
 	lanes(t, 4, func(t *testing.T, lane int) balance {
-		l, random := newLedger(), rand.New(rand.NewPCG(2, uint64(lane)))
+		l, random := new(ledger), rand.New(rand.NewPCG(2, uint64(lane)))
 		p := variant(t, lane, l)
 		flb := p.Start()
 		stopFeeding := l.feed(p.Port, 5*time.Millisecond)

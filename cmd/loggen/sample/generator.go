@@ -23,7 +23,7 @@ type Kind struct {
 }
 
 // Kinds is every kind of log.
-var Kinds = []Kind{App, Nginx, Pods, Services, CrashLoop, SSHD, Postfix}
+var Kinds = []Kind{App, Nginx, Pods, Node, Services, CrashLoop, SSHD, Postfix}
 
 // Epoch is where a log starts that is not written live.
 var Epoch = time.Date(2026, time.January, 15, 9, 0, 0, 0, time.UTC)
@@ -32,6 +32,8 @@ var Epoch = time.Date(2026, time.January, 15, 9, 0, 0, 0, time.UTC)
 type Line struct {
 	At   time.Time
 	File string
+	// About names its kind of message, in a Node.
+	About string
 
 	format func(at time.Time) string
 }
@@ -60,7 +62,7 @@ type Generator struct {
 
 // New returns a log of count episodes, or an endless one for 0, at rate episodes a second.
 func New(kind Kind, seed uint64, start time.Time, rate float64, count int) *Generator {
-	return &Generator{kind: kind, rate: rate, limit: count, nextEpisode: start, scene: scene{Rand: rand.New(rand.NewPCG(seed, 0))}}
+	return &Generator{kind: kind, rate: rate, limit: count, nextEpisode: start, scene: scene{Rand: rand.New(rand.NewPCG(seed, 0)), start: start}}
 }
 
 // Finish starts no more episodes. The lines of those under way still come.
@@ -130,12 +132,17 @@ type scene struct {
 	// number counts the episodes from 1, and now is how far the present one has got.
 	number  int
 	now     time.Time
+	start   time.Time
 	pending []Line
+	written int // the place of the last among them
+	rare    int // lines of the present storm
 }
 
 func (s *scene) wait(d time.Duration) { s.now = s.now.Add(d) }
 
 func (s *scene) write(file string, format func(at time.Time) string) {
-	place := sort.Search(len(s.pending), func(i int) bool { return s.pending[i].At.After(s.now) })
-	s.pending = slices.Insert(s.pending, place, Line{s.now, file, format})
+	s.written = sort.Search(len(s.pending), func(i int) bool { return s.pending[i].At.After(s.now) })
+	s.pending = slices.Insert(s.pending, s.written, Line{At: s.now, File: file, format: format})
 }
+
+func (s *scene) about(what string) { s.pending[s.written].About = what }

@@ -77,3 +77,20 @@ func TestAppRequests(t *testing.T) {
 		}
 	}
 }
+
+func TestNode(t *testing.T) {
+	pods, namespaces, kinds, rare := map[string]bool{}, map[string]int{}, map[string]bool{}, 0
+	for line := range New(Node, 1, Epoch, 100, 30000).Lines() {
+		pods[line.File], kinds[line.About] = true, true
+		namespaces[strings.Split(line.File, "_")[1]]++
+		if strings.HasPrefix(line.About, Rare) {
+			rare++
+		}
+		if text := line.String(); strings.Contains(text, "%!") {
+			t.Fatal(text)
+		}
+	}
+	if len(pods) != 30 || len(namespaces) != 8 || len(kinds) < 300 || rare != 20 || namespaces["shop"] < 200*namespaces["audit"] {
+		t.Errorf("%d pods, %d kinds, %d rare lines, %v", len(pods), len(kinds), rare, namespaces)
+	}
+}

@@ -41,7 +41,7 @@ func TestNumbers(t *testing.T) {
 		"5.004, 0.008 : -": {5.004, 0.008}, "502, 200": {502, 200}, "-": nil, "": nil, "[-1,2e3]": {-1, 2000}, "10.0.0.1 v2 7": {7},
 	} {
 		var got []float64
-		for _, number := range AppendNumbers(nil, []byte(text)) {
+		for number := range Numbers([]byte(text)) {
 			got = append(got, number.Float)
 		}
 		if !slices.Equal(got, want) {

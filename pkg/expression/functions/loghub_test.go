@@ -31,7 +31,7 @@ func TestPatternOnLoghub(t *testing.T) {
 		for _, row := range rows[1:] {
 			lines++
 			kinds[row[template]] = true
-			pattern := string(AppendPattern(nil, []byte(row[content])))
+			pattern := string(new(LineReader).AppendPattern(nil, []byte(row[content])))
 			if !patterns[pattern] {
 				patterns[pattern] = true
 				kept[row[template]] = true

@@ -15,26 +15,42 @@ const (
 	headBytes, tailBytes = 16 << 10, 2 << 10
 	// maxPattern bounds the result, which becomes a key or a label.
 	maxPattern = 512
-	escape     = 0x1b
 	ellipsis   = " ... "
 )
 
 // AppendPattern appends text with its variable parts replaced by <*>. Where a word may be either
 // a value or a part of the message, it stays: two messages that share a pattern hide the rarer one.
-func AppendPattern(dst, text []byte) []byte {
+func (l *LineReader) AppendPattern(dst, text []byte) []byte { return l.appendPattern(dst, text, nil) }
+
+// Pattern returns the pattern of a text, and its places: each word that was masked but a time of day, in order, before neighbouring masks
+// became one. So lines with one pattern may differ in their number of places. Both are valid until the next Pattern or AppendPattern.
+func (l *LineReader) Pattern(text []byte) (pattern []byte, places [][]byte) {
+	clear(l.places) // they point into a chunk, which must not be kept alive
+	l.places = l.places[:0]
+	l.pattern = l.appendPattern(l.pattern[:0], text, &l.places)
+	return l.pattern, l.places
+}
+
+func (l *LineReader) appendPattern(dst, text []byte, places *[][]byte) []byte {
 	start := len(dst)
-	text = bytes.TrimSpace(text)
-	if len(text) <= headBytes+tailBytes {
-		dst = appendMasked(dst, text)
+	l.decoded = l.decoded[:0]
+	if text = bytes.TrimSpace(text); len(text) <= headBytes+tailBytes {
+		dst = l.appendPart(dst, text, places)
 	} else {
 		head, tail := ends(text)
-		dst = append(appendMasked(dst, head), ellipsis...)
-		dst = appendMasked(dst, tail)
+		dst = append(l.appendPart(dst, head, places), ellipsis...)
+		dst = l.appendPart(dst, tail, places)
 	}
 	if len(dst)-start > maxPattern {
 		dst = shorten(dst, start)
 	}
 	return dst
+}
+
+func (l *LineReader) decode(text []byte) []byte {
+	start := len(l.decoded)
+	l.decoded = appendDecoded(l.decoded, text)
+	return bytes.TrimSpace(l.decoded[start:])
 }
 
 // ends returns the start and the end of a long text, without the words that the cuts divide.
@@ -69,12 +85,17 @@ func shorten(dst []byte, start int) []byte {
 type masker struct {
 	text    []byte
 	out     []byte
-	copied  int // text[:copied] is dealt with
-	maskEnd int // len(out) after the last mask, or -1
+	copied  int       // text[:copied] is dealt with
+	maskEnd int       // len(out) after the last mask, or -1
+	places  *[][]byte // or nil
 }
 
-func appendMasked(dst, text []byte) []byte {
-	m := masker{text: text, out: dst, maskEnd: -1}
+func (l *LineReader) appendPart(dst, text []byte, places *[][]byte) []byte {
+	if mayHaveEscapes(text) {
+		text = l.decode(text)
+	}
+	var m masker
+	m.text, m.out, m.maskEnd, m.places = text, dst, -1, places
 	for i := 0; i < len(text); {
 		c := text[i]
 		facts := classes[c]
@@ -104,26 +125,11 @@ func appendMasked(dst, text []byte) []byte {
 	return append(m.out, text[m.copied:]...)
 }
 
-// blank turns the white space at i into one space and drops colour codes. It returns their end.
+// blank turns the white space at i into one space, and returns its end.
 func (m *masker) blank(i int) int {
-	start, spaced := i, false
+	m.out = append(append(m.out, m.text[m.copied:i]...), ' ')
 	for i < len(m.text) && m.text[i] <= ' ' {
-		if m.text[i] != escape || m.byteAt(i+1) != '[' {
-			spaced = true
-			i++
-			continue
-		}
-		i += 2
-		for isDigit(m.byteAt(i)) || m.byteAt(i) == ';' {
-			i++
-		}
-		if isLetter(m.byteAt(i)) {
-			i++
-		}
-	}
-	m.out = append(m.out, m.text[m.copied:start]...)
-	if spaced {
-		m.out = append(m.out, ' ')
+		i++
 	}
 	m.copied = i
 	return i
@@ -131,6 +137,9 @@ func (m *masker) blank(i int) int {
 
 // mask replaces text[start:end], and returns end. A run of masks becomes one.
 func (m *masker) mask(start, end int) int {
+	if m.places != nil && !m.isOfClock(start, end) {
+		*m.places = append(*m.places, m.text[start:end])
+	}
 	if m.followsMask(start) {
 		m.out = m.out[:m.maskEnd]
 	} else {
@@ -140,6 +149,16 @@ func (m *masker) mask(start, end int) int {
 	}
 	m.copied = end
 	return end
+}
+
+// isOfClock reports whether text[start:end] is a part of a time of day. Its minute is steady, but a new one says nothing.
+func (m *masker) isOfClock(start, end int) bool {
+	isDigit := func(i int) bool { return m.byteAt(i)-'0' <= 9 }
+	joins := func(colon int) bool {
+		return m.byteAt(colon) == ':' && isDigit(colon-1) && m.byteAt(colon-2) != '.' && !isDigit(colon-3) && m.byteAt(colon-3) != '.' &&
+			isDigit(colon+1) && isDigit(colon+2) && !isDigit(colon+3)
+	}
+	return joins(end) || joins(start-1)
 }
 
 // followsMask reports whether only a few separators lie between the last mask and text[start].
@@ -158,10 +177,4 @@ func (m *masker) followsMask(start int) bool {
 	return joins != 0
 }
 
-// byteAt returns 0 outside the text.
-func (m *masker) byteAt(i int) byte {
-	if uint(i) < uint(len(m.text)) {
-		return m.text[i]
-	}
-	return 0
-}
+func (m *masker) byteAt(i int) byte { return byteAt(m.text, i) }

@@ -1,6 +1,9 @@
 package functions
 
-import "bytes"
+import (
+	"bytes"
+	"unicode/utf8"
+)
 
 // word decides on text[start:end] and on a value that it introduces, and returns where to go on.
 // facts is the class of the whole word, and inner that of all but its first byte.
@@ -8,14 +11,25 @@ func (m *masker) word(start, end int, facts, inner class) int {
 	if facts&(digit|lower|upper) == 0 {
 		return end
 	}
+	if facts&(digit|nonLatin|slash) == digit|nonLatin && m.scriptEnd(start, end) < end {
+		for start < end {
+			start = m.part(start, m.scriptEnd(start, end))
+		}
+		return start
+	}
 	if facts&(lower|upper) == 0 && end-start != len("404") && m.text[end-1] != '.' && m.byteAt(end) != '?' {
 		return m.mask(start, end)
 	}
 	if facts&dot != 0 && m.sentenceEnd(start, end) < end {
+		if m.byteAt(end) == '(' && m.text[end-1] == '.' && isLetter(m.text[start]) {
+			return end // the package of a Go method, as in shop/cart.(*Server).Handle
+		}
 		return m.betweenDots(start, end)
 	}
 	word, next := m.text[start:end], m.byteAt(end)
 	switch {
+	case (next == '(' || next == '[' && m.byteAt(end+1) == '.') && facts&slash != 0 && isQualifiedName(word):
+		return end
 	case next == ':' && m.startsLocation(word, end):
 		return m.mask(start, m.valueEnd(end))
 	case facts&slash != 0 && isPath(word):
@@ -36,23 +50,33 @@ func (m *masker) word(start, end int, facts, inner class) int {
 		facts&dash != 0 && endsInID(word),
 		inner&(upper|lower) == upper|lower && looksRandom(word),
 		isUpper(word[0]) && isDateName(word) && (m.followsMask(start) || m.precedesDate(end)),
-		len(word) <= longestUnit && m.followsMask(start) && isDigit(m.byteAt(m.copied-1)) && isUnit(word):
+		len(word) <= longestUnit && isDigit(m.byteAt(m.copied-1)) && m.followsMask(start) && isUnit(word):
 		return m.mask(start, end)
-	case next == ' ':
+	case next == ' ' && (isQuote(m.byteAt(end+1)) || string(word) == "user"):
 		return m.afterSpace(start, end)
 	}
 	return end
 }
 
+// scriptEnd returns where the script changes in a word, or else its end.
+func (m *masker) scriptEnd(start, end int) int {
+	_, first := utf8.DecodeRune(m.text[start:end])
+	return start + max(first, scriptRun(m.text[start:end]))
+}
+
+// part decides on a part of a word as if it were a whole one.
+func (m *masker) part(start, end int) int {
+	var inner class
+	for _, c := range m.text[start+1 : end] {
+		inner |= classes[c]
+	}
+	return m.word(start, end, inner|classes[m.text[start]], inner)
+}
+
 // betweenDots decides on each part of a word that has an ellipsis or ends in a full stop.
 func (m *masker) betweenDots(start, end int) int {
 	for start < end {
-		stop := m.sentenceEnd(start, end)
-		var inner class
-		for _, c := range m.text[start+1 : stop] {
-			inner |= classes[c]
-		}
-		start = m.word(start, stop, inner|classes[m.text[start]], inner)
+		start = m.part(start, m.sentenceEnd(start, end))
 		for m.byteAt(start) == '.' {
 			start++
 		}
@@ -81,8 +105,11 @@ func (m *masker) startsLocation(word []byte, end int) bool {
 // valueEnd returns the end of the URL or unquoted value that goes on at i.
 func (m *masker) valueEnd(i int) int {
 	start := i
-	for i < len(m.text) && m.text[i] > ' ' && classes[m.text[i]]&endsValue == 0 {
+	for i < len(m.text) && m.text[i] > ' ' && classes[m.text[i]]&(endsValue|nonLatin) == 0 {
 		i++
+	}
+	if i < len(m.text) && classes[m.text[i]]&nonLatin != 0 {
+		i = start + scriptRun(m.text[start:])
 	}
 	for i > start && (m.text[i-1] == '.' || m.text[i-1] == ':' || m.text[i-1] == '\\') {
 		i--
@@ -115,8 +142,8 @@ func (m *masker) wordWithDigit(start, end int, facts class) int {
 		return end
 	}
 	isMember := word[last-1] == '.' && !isHostOrFile(word) && (isCamelCase(tail) || isWord(tail))
-	if last > 1 && !isDigit(word[last-1]) && (isMember || isOutcome(tail)) {
-		m.mask(start, start+last-1)
+	if _, size := utf8.DecodeLastRune(word[:last]); last > size && !isDigit(word[last-1]) && (isMember || isOutcome(tail)) {
+		m.mask(start, start+last-size)
 		return end
 	}
 	return m.mask(start, end)
@@ -172,21 +199,15 @@ func (m *masker) keyed(key []byte, end int) (after int, isKey bool) {
 // after "for user" or "invalid user". Several words in quotes are often an error's text, and stay.
 func (m *masker) afterSpace(start, end int) int {
 	name := end + 1
-	if m.byteAt(name) == '\\' {
-		name++
-	}
 	quote := m.byteAt(name)
 	if isQuote(quote) {
 		name++
-	} else if string(m.text[start:end]) != "user" || !introducesUser(m.text[:start]) {
+	} else if !introducesUser(m.text[:start]) {
 		return end
 	}
 	stop := m.valueEnd(name)
-	closing := m.byteAt(stop)
-	if closing == '\\' {
-		closing = m.byteAt(stop + 1)
-	}
-	if stop <= name || isQuote(quote) && (closing != quote || isConstant(m.text[name:stop])) || isOutcome(m.text[name:stop]) {
+	isSentence := m.byteAt(name) >= 0xe0 // of a script without spaces
+	if stop <= name || isQuote(quote) && (m.byteAt(stop) != quote || isSentence || isConstant(m.text[name:stop])) || isOutcome(m.text[name:stop]) {
 		return end
 	}
 	return m.mask(name, stop)

@@ -7,6 +7,11 @@ func isPath(word []byte) bool {
 	return word[0] == '/' || word[0] == '.' || word[0] == '~' || bytes.Count(word, []byte("/")) >= 2
 }
 
+// isQualifiedName tells a function in a stack trace, such as example.com/shop/cart.Handle, from a path. Both are followed by a bracket.
+func isQualifiedName(word []byte) bool {
+	return isLetter(word[0]) && bytes.LastIndexByte(word, '.') > bytes.LastIndexByte(word, '/') && !isHostOrFile(word)
+}
+
 // isHostOrFile goes by the last label, since classes and events have dots in their names too.
 func isHostOrFile(word []byte) bool {
 	lastDot := bytes.LastIndexByte(word, '.')
@@ -179,14 +184,17 @@ func isWord(word []byte) bool {
 // key's last word, so user, db.user, remote_user and remoteUser are alike.
 func isNamingKey(key []byte) bool {
 	start := len(key)
-	for start > 0 && isLetter(key[start-1]) {
+	for start > 0 && isLower(key[start-1]) {
 		start--
-		if start > 0 && isUpper(key[start]) && isLower(key[start-1]) {
-			break
-		}
 	}
-	var buffer shortWord
-	switch string(buffer.lower(key[start:])) {
+	word := key[start:]
+	if start > 0 && isUpper(key[start-1]) {
+		for start--; start > 0 && isLetter(key[start-1]) && (isLower(key[start]) || isUpper(key[start-1])); {
+			start--
+		}
+		word = new(shortWord).lower(key[start:])
+	}
+	switch string(word) {
 	case "name", "id", "key":
 		return !describesEvent(bytes.TrimRight(key[:start], "._-"))
 	case "user", "username", "userid", "ruser", "logname", "login", "acct", "account", "owner", "author", "customer", "client",

@@ -5,7 +5,6 @@ package operatortest
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"weir/pkg/config"
+	"weir/pkg/delivery"
 	"weir/pkg/metrics"
 	"weir/pkg/operator"
 	"weir/pkg/runner"
@@ -112,7 +112,9 @@ func (in *Instance) FeedAt(stamp time.Duration, tag string, bodies ...string) {
 func (in *Instance) FeedChunk(tag string, chunk []byte) {
 	// The chunk is only lent, so it is wiped before anything that was kept from it can leave.
 	lentTag, lent := []byte(tag), append([]byte(nil), chunk...)
-	in.Process(lentTag, lent, func(replacement []byte) { chunk = append([]byte(nil), replacement...) })
+	if ready := Process(in.Runner, lentTag, lent); ready.Changed {
+		chunk = append([]byte(nil), ready.Inline...)
+	}
 	clear(lentTag)
 	clear(lent)
 	if in.request.Form.Inline {
@@ -121,16 +123,27 @@ func (in *Instance) FeedChunk(tag string, chunk []byte) {
 	in.deliver()
 }
 
-func (in *Instance) send(batch *runner.Batch) error {
-	in.outputs = appendOutputs(in.outputs, in.Now(), string(batch.Tag), batch.Chunk())
-	return nil
+// openChunk is the one chunk that all inline results join.
+const openChunk = 1
+
+// Process gives a runner a chunk from an input that buffers on disk.
+func Process(r *runner.Runner, tag, chunk []byte) runner.Ready {
+	return r.Process(runner.Arrival{Tag: tag, Chunk: chunk, Open: delivery.Receipt{Ticket: openChunk, Stored: true}})
 }
 
-// deliver empties the queue, where a report may be waiting for a save.
+// Acknowledge tells a runner that the outputs have taken what Process returned.
+func Acknowledge(r *runner.Runner) { r.Advance(delivered) }
+
+var delivered = []delivery.Ack{{Ticket: openChunk, Outcome: delivery.Delivered}}
+
+func (in *Instance) send(batch *delivery.Batch) (delivery.Receipt, error) {
+	in.outputs = appendOutputs(in.outputs, in.Now(), string(batch.Tag), batch.Chunk())
+	return delivery.Receipt{}, nil
+}
+
 func (in *Instance) deliver() {
-	for in.check(in.Deliver(in.send)); in.QueuedBytes() > 0; in.check(in.Deliver(in.send)) {
-		runtime.Gosched()
-	}
+	Acknowledge(in.Runner)
+	in.check(in.Deliver(in.send))
 	if in.follower != nil {
 		in.follower.check(in.t)
 	}
@@ -163,10 +176,10 @@ func (in *Instance) Freeze(d time.Duration) { in.elapsed.Add(int64(d)) }
 
 // Tick releases what is due, and returns how soon the instance wants the next tick.
 func (in *Instance) Tick() time.Duration {
-	wait, err := in.Runner.Tick(in.send)
+	ready, err := in.Runner.Tick(in.send)
 	in.check(err)
 	in.deliver()
-	return wait
+	return ready.Wait
 }
 
 // Wait lets time pass, with a tick whenever the instance asks for one.
@@ -180,7 +193,8 @@ func (in *Instance) Wait(d time.Duration) {
 
 // Stop stops the instance, which still takes records afterwards.
 func (in *Instance) Stop() {
-	in.check(in.Runner.Stop(in.send))
+	_, err := in.Runner.Stop(in.send)
+	in.check(err)
 	in.deliver()
 }
 

@@ -94,7 +94,8 @@ func (s followedSettings) Build(env operator.Env) operator.Operator {
 	return f.operator
 }
 
-func startFollowed(t T, form runner.Form, definition operator.Definition, options string) *Instance {
+// StartFollowed is StartAs, with a check after each step that a journal would have all of the state.
+func StartFollowed(t T, form runner.Form, definition operator.Definition, options string) *Instance {
 	t.Helper()
 	f := &follower{definition: definition}
 	definition.NewSettings = func(fields *record.Fields) operator.Settings {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"weir/pkg/delivery"
 	"weir/pkg/operator"
 	"weir/pkg/record"
 	"weir/pkg/runner"
@@ -93,8 +94,8 @@ func startLoad(t testing.TB, definition operator.Definition, options string, chu
 
 func (l *load) feed() {
 	l.in.Freeze(loadChunks * time.Millisecond / time.Duration(len(l.chunks)))
-	l.in.Process(l.tag, l.chunks[l.fed%len(l.chunks)], func([]byte) {})
-	l.in.check(l.in.Deliver(func(*runner.Batch) error { return nil }))
+	Process(l.in.Runner, l.tag, l.chunks[l.fed%len(l.chunks)])
+	l.in.check(l.in.Deliver(func(*delivery.Batch) (delivery.Receipt, error) { return delivery.Receipt{}, nil }))
 	l.fed++
 }
 

@@ -50,7 +50,7 @@ func CheckModel(t *testing.T, definition operator.Definition, draw func(*Options
 
 		var first string
 		for _, way := range []func(*rapid.T, *Instance, []step){oneByOne, inChunks, withRestarts} {
-			in := startFollowed(t, form, definition, options.text)
+			in := StartFollowed(t, form, definition, options.text)
 			way(t, in, steps)
 			in.Freeze(end - in.Now())
 			in.Stop()
@@ -65,7 +65,7 @@ func CheckModel(t *testing.T, definition operator.Definition, draw func(*Options
 		}
 
 		var pressure Pressure
-		in := startFollowed(t, form, pressure.Apply(definition), options.text)
+		in := StartFollowed(t, form, pressure.Apply(definition), options.text)
 		underPressure(t, in, steps, &pressure)
 		in.Freeze(end - in.Now())
 		in.Stop()

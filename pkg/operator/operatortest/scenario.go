@@ -61,6 +61,9 @@ func Keys(name string) Choices {
 	return Choices{name, []string{`7`, `7`, `"7"`, `7.0`, `"007"`, `"007"`, `"007"`, `"x"`, `null`, ``, `"-"`, `"` + zeroID + `"`}}
 }
 
+// Pods is the map of the kubernetes filter.
+var Pods = Choices{"kubernetes", []string{``, ``, `{"pod_name":"a"}`, `{"pod_name":"a"}`, `{"pod_name":"b"}`}}
+
 // Key draws the name of a field to group by: k, or a computed field that falls back on another.
 func (o *Options) Key() string {
 	if o.Maybe("field1", computedKey+" k ?? other") {

@@ -15,8 +15,6 @@ type burst struct {
 	ending bool
 }
 
-func newBurst() burst { return burst{latest: math.MinInt64, second: math.MinInt64} }
-
 func (b *burst) add(at int64) {
 	b.latest, b.second = max(b.latest, at), max(b.second, min(b.latest, at))
 }
@@ -28,15 +26,22 @@ func (b *burst) state(codec *keyed.Codec) {
 }
 
 // isCooling reports whether the key in w.key has not yet been quiet since its release.
-func (w *windower) isCooling(now operator.Now, at int64, out operator.Emitter) bool {
+// fills says that the record is a whole window by itself.
+func (w *windower) isCooling(now operator.Now, at int64, fills bool, out operator.Emitter) bool {
+	if w.backlog.first != nil {
+		w.finish(out)
+	}
 	e := w.cooling.Find(w.key)
 	if e == nil {
 		return false
 	}
 	b := &e.Value
-	apart := func(earlier, later int64) bool { return w.env.Exceeds(earlier, later, w.cooldown) }
+	apart := func(earlier, later int64) bool { return w.env.Clock.Exceeds(earlier, later, w.cooldown) }
 	afterQuiet := apart(b.latest, at) || apart(b.second, at) && apart(at, b.latest)
-	if afterQuiet && b.ending || w.env.Overdue(now, e.Touched, w.cooldown) {
+	if afterQuiet && fills { // it cannot wait for a second record to confirm the gap, so it is believed only in a backlog
+		afterQuiet = w.env.Clock.WasQuiet(b.second, at, w.cooldown, false) && (b.latest > at || w.env.Clock.WasQuiet(b.latest, at, w.cooldown, false))
+	}
+	if afterQuiet && (b.ending || fills) || w.env.Clock.Overdue(w.cooling.QuietSince(e), w.cooldown) {
 		w.cooling.Remove(e)
 		return false
 	}
@@ -56,11 +61,18 @@ func (w *windower) isCooling(now operator.Now, at int64, out operator.Emitter) b
 	return true
 }
 
-// coolDown starts the cooldown of a key whose window has filled.
+// coolDown starts the cooldown of a key whose window has been sent.
 func (w *windower) coolDown(win *window) {
-	b := newBurst()
-	for held := range keyed.HeldIn(win.Data[win.Value.leavingBytes:win.Value.admittedBytes]) {
+	b := burst{latest: math.MinInt64, second: math.MinInt64}
+	for held := range keyed.HeldIn(win.Data[:win.Value.admittedBytes]) {
 		b.add(held.EventTime)
 	}
-	w.cooling.Insert(win.Key(), win.Touched).Value = b
+	if win.Value.admitted == 1 {
+		b.second = b.latest
+	}
+	e := w.cooling.Find(win.Key())
+	if e == nil {
+		e = w.cooling.Insert(win.Key(), win.Touched)
+	}
+	e.Value = b
 }

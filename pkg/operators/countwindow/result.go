@@ -25,6 +25,8 @@ type resultWriter struct {
 	// The result under way.
 	members []record.Entry
 	keys    []byte
+	pod     record.Value
+	lastAt  int64 // the event time of the last member
 	ends    []int // where in members each part ends
 	next    int   // the first of ends whose part is not yet written
 
@@ -35,21 +37,28 @@ type resultWriter struct {
 func newResultWriter(s *settings, env *operator.Env) resultWriter {
 	const fieldRoom = msgp.StringPrefixSize + msgp.Uint32Size
 	envelope := msgp.MapHeaderSize
-	for _, name := range []string{s.keysField, s.sizeField, s.windowField, partField, partsField} {
+	for _, name := range []string{s.keysField, s.sizeField, s.windowField, partField, partsField, operator.PodField} {
 		envelope += len(name) + fieldRoom
 	}
 	for _, field := range s.keyFields {
 		envelope += len(field.Name()) + msgp.StringPrefixSize
 	}
-	return resultWriter{settings: s, id: env.ID, lists: operator.Members{TimeField: env.TimeField}, envelope: envelope}
+	return resultWriter{settings: s, id: env.ID, lists: operator.Members{TimeField: env.Clock.Field != nil}, envelope: envelope}
 }
 
 // plan reads a window's held records, and divides those after the written ones into parts.
 func (w *resultWriter) plan(records []byte, written int) {
-	w.members, w.ends, w.next = keyed.AppendEntries(w.members[:0], records), w.ends[:0], 0
+	w.members, w.ends, w.next = w.members[:0], w.ends[:0], 0
+	for held := range keyed.HeldIn(records) {
+		held.Tag = w.ownTag(held.Tag)
+		w.members, w.lastAt = append(w.members, held.Entry), held.EventTime
+	}
 	w.readKeys()
 	last := &w.members[len(w.members)-1]
-	if room := w.maxSize - w.envelope - len(w.keys) - last.BodyAt; len(records) > room/operator.MostGrowth {
+	if w.pod = nil; w.keysField != operator.PodField && w.sizeField != operator.PodField && w.windowField != operator.PodField {
+		w.pod = operator.PodOf(last)
+	}
+	if room := w.maxSize - w.envelope - len(w.keys) - len(w.pod) - last.BodyAt; len(records) > room/operator.MostGrowth {
 		w.divide(written, room, last)
 	}
 	w.ends = append(w.ends, len(w.members))
@@ -80,23 +89,25 @@ func (w *resultWriter) readKeys() {
 }
 
 // writePart writes the next part, which has this many members and parts before it, and returns where its members end.
-func (w *resultWriter) writePart(start, before int, out operator.Emitter) (end int) {
+func (w *resultWriter) writePart(start, before int, out operator.Emitter) (end int, sent bool) {
 	end = w.ends[w.next]
 	last, parts := &w.members[len(w.members)-1], before+len(w.ends)-w.next
 	w.next++
 	out.Origin(last.Tag)
 	switch {
 	case parts == 1:
-		out.Emit(w.tagFor(last.Tag), last.Group, w.build(&w.builder, w.members[start:end], 1, 1))
+		sent = out.Emit(w.tagFor(last.Tag), last.Group, w.build(&w.builder, w.members[start:end], 1, 1))
 	case before > 0 || out.Wants(w.whole):
+		sent = true
 		out.EmitUntested(w.tagFor(last.Tag), last.Group, w.build(&w.builder, w.members[start:end], before+1, parts))
 	default:
 		end = len(w.members)
 	}
 	if end == len(w.members) {
 		clear(w.members) // they would keep the window's buffer alive
+		w.pod = nil
 	}
-	return end
+	return end, sent
 }
 
 // whole returns the result as it would be without max_size. Its buffer is too large to keep.
@@ -107,7 +118,7 @@ func (w *resultWriter) whole() (tag, group, entry []byte) {
 
 func (w *resultWriter) build(b *record.Builder, members []record.Entry, part, parts int) []byte {
 	last := &w.members[len(w.members)-1]
-	b.Start(last.Header())
+	w.lists.Start(b, last, w.lastAt)
 	if len(w.keys) > 0 {
 		b.Put(w.keysField, w.keys)
 	}
@@ -115,6 +126,9 @@ func (w *resultWriter) build(b *record.Builder, members []record.Entry, part, pa
 	if parts > 1 {
 		b.PutInt(partField, int64(part))
 		b.PutInt(partsField, int64(parts))
+	}
+	if w.pod != nil {
+		b.Put(operator.PodField, w.pod)
 	}
 	operator.PutBodies(b, w.windowField, members)
 	w.lists.Put(b, members, last)

@@ -2,6 +2,7 @@
 package countwindow
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -25,23 +26,30 @@ type settings struct {
 	fields *record.Fields
 
 	size, purgeSize, maxSize          int
+	distinctField, weightKey          *record.Field
 	keyFields                         []*record.Field
 	keysField, windowField, sizeField string
 	errorTag                          record.TagTemplate
 	within, cooldown                  time.Duration
 	keepInput, emitPartial            bool
+	partialIsDefault                  bool
 }
 
 func (s *settings) Options() []config.Option {
 	return []config.Option{
-		{Name: "size", Required: true, AffectsState: true, Value: config.Int(&s.size, 2), Help: "The number of records in a window."},
+		{Name: "size", Required: true, AffectsState: true, Value: config.Int(&s.size, 1),
+			Help: "The number of records in a window. It may be 1 only with `cooldown`."},
 		{Name: "purge_size", Shown: "`size`", Value: config.Int(&s.purgeSize, 1),
-			Help: "How many of the oldest records leave a window after it is released. Equal to `size`, the window is tumbling. Smaller, it is sliding."},
+			Help: "How many of the oldest records leave a window that is released. Below `size`, the window slides."},
 		{Name: "key_fields", AffectsState: true, Value: config.FieldList(&s.keyFields, s.fields),
 			Help: "Records with the same values in these fields share a window. Without it, there is one window."},
-		{Name: "keys_field", Default: "keys", Value: config.Name(&s.keysField), Help: "The name of the result's field for the values of `key_fields`."},
-		{Name: "window_field", Default: "window", Value: config.Name(&s.windowField), Help: "The name of the result's field for the list of records."},
-		{Name: "size_field", Default: "size", Value: config.Name(&s.sizeField), Help: "The name of the result's field for the number of records in that list."},
+		{Name: "distinct_field", AffectsState: true, Aliases: []string{"distinct_key", "distinct"}, Value: config.Field(&s.distinctField, s.fields),
+			Help: "`size` counts the different values of this field, and the window has the newest record of each."},
+		{Name: "weight_key", AffectsState: true, Value: config.Field(&s.weightKey, s.fields),
+			Help: "A record counts as many times as this field says, or once without it."},
+		{Name: "keys_field", Default: "keys", Value: config.Name(&s.keysField), Help: "Renames the result's `keys`."},
+		{Name: "window_field", Default: "window", Value: config.Name(&s.windowField), Help: "Renames the result's `window`."},
+		{Name: "size_field", Default: "size", Value: config.Name(&s.sizeField), Help: "Renames the result's `size`."},
 		{Name: "error_tag", Value: config.TagTemplate(&s.errorTag),
 			Help: "A record that cannot join a window is copied to this tag, with the field `_error` added."},
 		{Name: "tag", Shown: "`window.<tag>`, or the records' own with `keep_input false`", Value: config.TagTemplate(&s.Tag),
@@ -52,9 +60,9 @@ func (s *settings) Options() []config.Option {
 		{Name: "within", AffectsState: true, Value: config.Duration(&s.within),
 			Help: "The event times in a window are at most this far apart. A window that gets no record for this long is emptied."},
 		{Name: "cooldown", AffectsState: true, Value: config.Duration(&s.cooldown),
-			Help: "After a window is released, its key gives no further result until no record of it has come for this long."},
-		{Name: "emit_partial", Default: "false", Value: config.Bool(&s.emitPartial),
-			Help: "With `keep_input false`, records that never fill a window leave as a shorter window, and not one by one."},
+			Help: "After a result is sent, its key gives no further one until no record of it has come for this long."},
+		{Name: "emit_partial", Shown: "`false`, but `true` in the output form", Value: config.Bool(&s.emitPartial),
+			Help: "With `keep_input false`, a window that is given up leaves as a shorter one, and not as single records."},
 		{Name: "max_size", Default: "3M", Value: config.Size(&s.maxSize),
 			Help: "The largest size of a result. A larger window leaves in several parts."},
 	}
@@ -62,21 +70,23 @@ func (s *settings) Options() []config.Option {
 
 func (s *settings) Check(given *config.Given) (operator.Traits, error) {
 	traits := operator.Traits{UsesEventTime: true, KeepsInput: s.keepInput}
-	if s.purgeSize > s.size {
+	switch {
+	case s.size == 1 && s.cooldown == 0:
+		return traits, given.Errorf("size", "must be 2 or more; to be told of a key's first record, keep 1 and set cooldown")
+	case s.purgeSize > s.size:
 		return traits, given.Errorf("purge_size", "must be at most size, %d", s.size)
-	}
-	if s.purgeSize == 0 || s.cooldown > 0 {
+	case s.distinctField != nil && s.weightKey != nil:
+		return traits, given.Errorf("weight_key", "a weight does not say how many different values a record stands for; "+
+			"remove it, and count before the records are sampled")
+	case s.cooldown > 0 && !given.Has("having"):
 		given.Unused("with cooldown, which empties the window", "purge_size")
-		s.purgeSize = s.size
 	}
-	traits.NeedsOrder = s.purgeSize < s.size || s.within > 0 || s.cooldown > 0
+	s.purgeSize = cmp.Or(s.purgeSize, s.size)
+	traits.NeedsOrder = s.purgeSize < s.size || s.within > 0 || s.cooldown > 0 || s.distinctField != nil
 	if s.keepInput {
 		given.Unused("with keep_input true", "emit_partial")
 	}
-	if !s.keepInput && !given.Has("emit_partial") {
-		traits.SinkWarning = given.Errorf("keep_input", "the output form leaves out the records of a window that never fills; "+
-			"set emit_partial true to send them as a shorter window, or emit_partial false if you want only full windows").Error()
-	}
+	s.partialIsDefault = !given.Has("emit_partial")
 	if len(s.keyFields) == 0 {
 		given.Unused("without key_fields", "keys_field")
 	}

@@ -10,7 +10,7 @@ import (
 func TestWrongOptionsStopTheStart(t *testing.T) {
 	ot.Refuses(t, runner.Filter, Definition, map[string]string{
 		"":                              `option size: is required`,
-		"size 1":                        `option size "1": must be a whole number from 2`,
+		"size 1":                        `option size "1": must be 2 or more`,
 		"size 2; purge_size 0":          `option purge_size "0": must be a whole number from 1`,
 		"size 2; purge_size 3":          `option purge_size "3": must be at most size, 2`,
 		"size 2; key_field k":           `key_fields`,

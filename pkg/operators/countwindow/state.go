@@ -27,19 +27,20 @@ func (q *queue) state(codec *keyed.Codec) {
 // resume works out what is not saved, and reports whether the counts fit the records.
 func (w *windower) resume(win *window) bool {
 	q := &win.Value
-	for place := 0; place < q.leaving+q.admitted; place++ {
+	admitted := q.admitted
+	q.admitted = 0
+	for place := 0; place < q.leaving+admitted; place++ {
 		if q.admittedBytes == len(win.Data) {
 			return false
 		}
-		at, size := keyed.PeekHeld(win.Data[q.admittedBytes:])
-		q.admittedBytes += size
-		if place < q.leaving {
-			q.leavingBytes = q.admittedBytes
-		} else if w.within > 0 {
-			q.times.add(at)
+		if place >= q.leaving {
+			w.enter(win, win.Data[q.admittedBytes:])
+			continue
 		}
+		_, size := keyed.PeekHeld(win.Data[q.leavingBytes:])
+		q.leavingBytes, q.admittedBytes = q.leavingBytes+size, q.leavingBytes+size
 	}
-	w.chargeTimes(win)
+	w.charge(win)
 	if q.hasOutput() || q.emptying || q.admittedBytes < len(win.Data) {
 		w.backlog.push(win)
 	}

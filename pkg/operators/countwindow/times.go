@@ -1,39 +1,54 @@
 package countwindow
 
-import (
-	"slices"
-	"sort"
-)
+import "slices"
 
-// sortedTimes is the event times of a window's records, in ascending order. Times
+// moment is an admitted record's event time, its number in order of admission, and what it counts as.
+type moment struct {
+	at, serial int64
+	weight     weight
+}
+
+// sortedTimes is the moments of a window's records, in ascending order. Times
 // that come in order are added and removed in constant time; others move their neighbours.
 type sortedTimes struct {
-	buffer []int64
+	buffer []moment
 	head   int
 }
 
-func (s *sortedTimes) all() []int64 { return s.buffer[s.head:] }
+func (s *sortedTimes) all() []moment { return s.buffer[s.head:] }
 
 func (s *sortedTimes) reset() { s.buffer, s.head = s.buffer[:0], 0 }
 
-// add returns the place of the new time.
-func (s *sortedTimes) add(at int64) int {
+// place returns where a record is, or belongs.
+func (s *sortedTimes) place(at, serial int64) int {
+	times := s.all()
+	low, high := 0, len(times)
+	for low < high {
+		middle := int(uint(low+high) / 2)
+		if m := &times[middle]; m.at < at || m.at == at && m.serial < serial {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+func (s *sortedTimes) add(m moment) {
 	if s.head > 0 && s.head >= len(s.buffer)/2 && len(s.buffer) == cap(s.buffer) {
 		s.buffer, s.head = append(s.buffer[:0], s.all()...), 0
 	}
-	times := s.all()
-	place := len(times)
-	if place > 0 && at < times[place-1] {
-		place, _ = slices.BinarySearch(times, at)
+	if times := s.all(); len(times) == 0 || m.at >= times[len(times)-1].at {
+		s.buffer = append(s.buffer, m)
+	} else {
+		s.buffer = slices.Insert(s.buffer, s.head+s.place(m.at, m.serial), m)
 	}
-	s.buffer = slices.Insert(s.buffer, s.head+place, at)
-	return place
 }
 
-func (s *sortedTimes) remove(at int64) {
+func (s *sortedTimes) remove(at, serial int64) {
 	times, place := s.all(), 0
-	if times[0] != at {
-		place, _ = slices.BinarySearch(times, at)
+	if times[0].serial != serial {
+		place = s.place(at, serial)
 	}
 	if place > len(times)/2 {
 		s.buffer = slices.Delete(s.buffer, s.head+place, s.head+place+1)
@@ -43,30 +58,33 @@ func (s *sortedTimes) remove(at int64) {
 	s.head++
 }
 
-// span returns the ends of the earliest run of size times that includes the one
-// at this place, and whose ends are not far apart.
-func (s *sortedTimes) span(place, size int, far func(a, b int64) bool) (low, high int64, found bool) {
+// span returns the ends of the earliest run of times that has the wanted weight, of the total that all have, and
+// whose ends are not far apart. It works inward from both ends, so it costs only what lies outside that run.
+func (s *sortedTimes) span(total, wanted weight, far func(a, b int64) bool) (low, high int64, found bool) {
 	times := s.all()
-	if len(times) < size {
-		return 0, 0, false
-	}
-	at := times[place]
-	first, last := max(0, place-size+1), min(place, len(times)-size)
-	first += sort.Search(last+1-first, func(i int) bool { return !far(times[first+i], at) })
-	for ; first <= last && !far(at, times[first+size-1]); first++ {
-		if !far(times[first], times[first+size-1]) {
-			return times[first], times[first+size-1], true
+	end, inside := len(times), total
+	for first := 0; total >= wanted; first++ {
+		from := times[first].at
+		for ; end < len(times) && !far(from, times[end].at); end++ {
+			inside += times[end].weight
 		}
+		for ; inside >= wanted && far(from, times[end-1].at); end-- {
+			inside -= times[end-1].weight
+		}
+		if inside >= wanted {
+			return from, times[end-1].at, true
+		}
+		total, inside = total-times[first].weight, inside-times[first].weight
 	}
 	return 0, 0, false
 }
 
 // timesPool recycles the buffers of small windows, which come and go with their keys.
-type timesPool [][]int64
+type timesPool [][]moment
 
 const (
 	mostPooledBuffers = 4096
-	mostPooledTimes   = 64
+	mostPooledTimes   = 32
 )
 
 func (p *timesPool) take() (times sortedTimes) {

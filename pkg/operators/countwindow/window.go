@@ -29,6 +29,9 @@ type queue struct {
 	// The rest is not saved.
 	leavingBytes, admittedBytes int         // where each run ends in Data
 	times                       sortedTimes // of the admitted, under within
+	weight                      weight      // what they count as
+	superseded                  int         // how many of them a later one of their value has made void
+	serial                      int64       // of the next to be admitted
 	inBacklog                   bool
 	next                        *window
 }
@@ -44,7 +47,7 @@ const never = math.MinInt64
 // far reports whether two event times cannot be in one window.
 func (w *windower) far(a, b int64) bool {
 	earlier, later := min(a, b), max(a, b)
-	return earlier == never || w.within > 0 && w.env.Exceeds(earlier, later, w.within)
+	return earlier == never || w.within > 0 && w.env.Clock.Exceeds(earlier, later, w.within)
 }
 
 // advance admits waiting records until there is something to send, and reports whether there is.
@@ -60,7 +63,7 @@ func (w *windower) advance(win *window) bool {
 		next, rest := keyed.CutHeld(win.Data[q.admittedBytes:])
 		size := len(win.Data) - q.admittedBytes - len(rest)
 		if len(next.Raw) > 0 {
-			w.admit(win, next.EventTime, size)
+			w.admit(win, next.EventTime)
 		} else if !w.narrow(win, never) {
 			w.windows.DropFront(win, size)
 		}
@@ -69,27 +72,28 @@ func (w *windower) advance(win *window) bool {
 }
 
 // admit adds the first waiting record to the window.
-func (w *windower) admit(win *window, at int64, size int) {
+func (w *windower) admit(win *window, at int64) {
 	q := &win.Value
 	if w.within > 0 {
 		w.narrow(win, at)
 	}
-	q.admitted, q.admittedBytes, q.previous = q.admitted+1, q.admittedBytes+size, at
+	q.previous = w.enter(win, win.Data[q.admittedBytes:])
 	if w.keepInput {
 		q.settled++
 	}
-	q.full = q.admitted >= w.size
-	if w.within > 0 {
-		var low, high int64
-		low, high, q.full = q.times.span(q.times.add(at), w.size, w.far)
-		if q.full && q.admitted > w.size {
-			w.dismissStrays(win, low, high)
+	q.full = q.weight >= w.fullWeight()
+	low, high, hasStrays := int64(math.MinInt64), int64(math.MaxInt64), false
+	if times := q.times.all(); q.full && w.within > 0 {
+		if from, to, found := q.times.span(q.weight, w.fullWeight(), w.far); found {
+			low, high, hasStrays = from, to, from > times[0].at || to < times[len(times)-1].at
+		} else {
+			q.full = false
 		}
-		w.chargeTimes(win)
 	}
-	if q.full && w.cooldown > 0 {
-		w.coolDown(win)
+	if hasStrays || q.full && q.superseded > 0 || 2*q.superseded > q.admitted {
+		w.dismiss(win, low, high)
 	}
+	w.charge(win)
 }
 
 // narrow lets the oldest records leave that are far both from the given time and from the one
@@ -97,41 +101,40 @@ func (w *windower) admit(win *window, at int64, size int) {
 func (w *windower) narrow(win *window, at int64) (hadRecords bool) {
 	q := &win.Value
 	hadRecords = q.admitted > 0
-	if times := q.times.all(); len(times) > 0 && !w.far(times[0], at) && !w.far(times[len(times)-1], at) {
+	if times := q.times.all(); len(times) > 0 && !w.far(times[0].at, at) && !w.far(times[len(times)-1].at, at) {
 		q.previous = at
 		return hadRecords // without a look at the records, which are seldom in the cache
 	}
 	for q.admitted > 0 {
-		oldest, size := keyed.PeekHeld(win.Data[q.leavingBytes:])
+		oldest, _ := keyed.PeekHeld(win.Data[q.leavingBytes:])
 		if !w.far(oldest, at) || !w.far(oldest, q.previous) {
 			break
 		}
-		if q.settled > 0 {
-			w.purge(win, 1)
-			continue
+		if size, _ := w.exit(win, win.Data[q.leavingBytes:]); q.settled > 0 {
+			q.settled--
+			w.dropFront(win, size)
+		} else {
+			q.leaving, q.leavingBytes = q.leaving+1, q.leavingBytes+size
 		}
-		w.forgetTime(q, oldest)
-		q.admitted, q.leaving, q.leavingBytes = q.admitted-1, q.leaving+1, q.leavingBytes+size
 	}
 	q.previous = at
 	return hadRecords
 }
 
-// purge removes the oldest admitted records, which are settled. None is leaving.
-func (w *windower) purge(win *window, records int) {
-	q := &win.Value
-	end := 0
-	if records == q.admitted {
-		end = q.admittedBytes
+// purge removes the oldest admitted records, which are settled, until this weight is left. None is leaving.
+func (w *windower) purge(win *window, left weight) {
+	q, end := &win.Value, 0
+	if left == 0 {
 		q.times.reset()
-	} else {
-		for range records {
-			oldest, size := keyed.PeekHeld(win.Data[end:])
-			w.forgetTime(q, oldest)
-			end += size
-		}
 	}
-	q.admitted, q.settled = q.admitted-records, q.settled-records
+	if left == 0 && w.distinctField == nil {
+		end, q.admitted, q.weight = q.admittedBytes, 0, 0
+	}
+	for q.weight > left && !w.lighten(win, end, q.weight-left) {
+		size, _ := w.exit(win, win.Data[end:])
+		end += size
+	}
+	q.settled = q.admitted
 	w.dropFront(win, end)
 }
 
@@ -139,68 +142,66 @@ func (w *windower) dropFront(win *window, size int) {
 	q := &win.Value
 	q.leavingBytes, q.admittedBytes = max(0, q.leavingBytes-size), q.admittedBytes-size
 	w.windows.DropFront(win, size)
-	w.chargeTimes(win)
+	w.charge(win)
 }
 
-func (w *windower) forgetTime(q *queue, at int64) {
-	if w.within > 0 {
-		q.times.remove(at)
-	}
-}
-
-// chargeTimes allows for a buffer that is twice as long as its times.
-func (w *windower) chargeTimes(win *window) { w.windows.Charge(win, 16*len(win.Value.times.all())) }
-
-// dismissStrays leaves a full window with the records from low to high, and makes the others leave.
-func (w *windower) dismissStrays(win *window, low, high int64) {
+// dismiss leaves a window with the records from low to high that are not superseded, and makes the others leave.
+func (w *windower) dismiss(win *window, low, high int64) {
 	q := &win.Value
 	leavers, members := append(record.Reuse(w.leavers), win.Data[:q.leavingBytes]...), record.Reuse(w.stayers)
 	settled := q.settled
-	q.admitted, q.settled = 0, 0
+	q.settled = 0
 	q.times.reset()
 	for data := win.Data[q.leavingBytes:q.admittedBytes]; len(data) > 0; settled-- {
-		at, size := keyed.PeekHeld(data)
-		framed := data[:size]
-		data = data[size:]
+		at, _ := keyed.PeekHeld(data)
+		size, counted := w.exit(win, data)
 		switch {
-		case at >= low && at <= high && q.admitted < w.size:
-			members = append(members, framed...)
-			q.times.add(at)
-			q.admitted++
-			if settled > 0 {
+		case counted && at >= low && at <= high:
+			if members = append(members, data[:size]...); settled > 0 {
 				q.settled++
 			}
 		case settled <= 0:
-			leavers = append(leavers, framed...)
+			leavers = append(leavers, data[:size]...)
 			q.leaving++
 		}
+		data = data[size:]
 	}
 	w.leavers, w.stayers = append(leavers, members...), members
 	w.windows.DropFront(win, q.admittedBytes-len(w.leavers))
 	w.windows.Rewrite(win, 0)
 	copy(win.Data, w.leavers)
-	q.leavingBytes, q.admittedBytes = len(leavers), len(w.leavers)
+	for q.leavingBytes, q.admittedBytes = len(leavers), len(leavers); q.admittedBytes < len(w.leavers); {
+		w.enter(win, win.Data[q.admittedBytes:])
+	}
 }
 
 // send sends one result or one part of it, or else the records that are leaving.
 func (w *windower) send(win *window, out operator.Emitter) {
 	q := &win.Value
 	switch {
-	case q.leaving > 0 && (w.emitPartial || q.written > 0):
+	case q.leaving > 0 && (w.emitsPartial() || q.written > 0):
 		records, size := w.partialWindow(win)
-		if w.writePart(win, size, 0, out) {
+		if finished, _ := w.writePart(win, size, 0, out); finished {
 			q.leaving -= records
 			w.dropFront(win, size)
 		}
 	case q.leaving > 0:
 		w.returnLeavers(win, out)
-	case w.writePart(win, q.admittedBytes, q.settled, out):
-		q.full, q.settled = false, q.admitted
-		w.purge(win, min(w.purgeSize, q.admitted))
+	default:
+		finished, sent := w.writePart(win, q.admittedBytes, q.settled, out)
+		left := weight(w.size-w.purgeSize) * one
+		if finished && sent && w.cooldown > 0 {
+			w.coolDown(win)
+			left = 0
+		}
+		if q.full = !finished; finished {
+			w.purge(win, left)
+		}
 	}
 }
 
-// partialWindow returns as many of the leaving records as span no more than within.
+// partialWindow returns as many of the leaving records as span no more than within. Superseded
+// ones may be many, and must not look like a full window.
 func (w *windower) partialWindow(win *window) (records, size int) {
 	if w.planned == win {
 		return len(w.result.members), w.plannedBytes
@@ -209,7 +210,7 @@ func (w *windower) partialWindow(win *window) (records, size int) {
 	for ; records < win.Value.leaving; records++ {
 		at, length := keyed.PeekHeld(win.Data[size:])
 		low, high = min(low, at), max(high, at)
-		if records > 0 && w.far(low, high) {
+		if records > 0 && (w.far(low, high) || w.distinctField != nil && records >= w.size-1) {
 			break
 		}
 		size += length
@@ -218,21 +219,21 @@ func (w *windower) partialWindow(win *window) (records, size int) {
 }
 
 // writePart writes the next part of the result whose members are the first size bytes of
-// Data, and reports whether it was the last. The first of them may be settled already.
-func (w *windower) writePart(win *window, size, settled int, out operator.Emitter) (finished bool) {
+// Data, and reports whether it was the last, and whether having let it go. The first of them may be settled already.
+func (w *windower) writePart(win *window, size, settled int, out operator.Emitter) (finished, sent bool) {
 	q := &win.Value
 	if w.planned != win {
 		w.result.plan(win.Data[:size], q.written)
 		w.planned, w.plannedBytes = win, size
 	}
-	end := w.result.writePart(q.written, q.parts, out)
+	end, sent := w.result.writePart(q.written, q.parts, out)
 	out.Settle(operator.Absorbed, max(0, end-max(q.written, settled)))
 	q.written, q.parts = end, q.parts+1
 	if end < len(w.result.members) {
-		return false
+		return false, sent
 	}
 	q.written, q.parts, w.planned = 0, 0, nil
-	return true
+	return true, sent
 }
 
 // returnLeavers sends on, unchanged, about max_size of the leaving records.
@@ -241,8 +242,7 @@ func (w *windower) returnLeavers(win *window, out operator.Emitter) {
 	size, records := 0, 0
 	for ; records < q.leaving && size < w.maxSize; records++ {
 		held, rest := keyed.CutHeld(win.Data[size:])
-		out.Origin(held.Tag)
-		out.Return(held.Tag, held.Group, held.Raw)
+		out.Return(w.ownTag(held.Tag), held.Group, held.Raw)
 		size = len(win.Data) - len(rest)
 	}
 	out.Settle(operator.Passed, records)

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"weir/pkg/delivery"
 	ot "weir/pkg/operator/operatortest"
 	"weir/pkg/runner"
 )
@@ -59,14 +60,14 @@ func TestSlidingWindowsAreMadeAsTheHostTakesThem(t *testing.T) {
 	const records, size = 5000, 1000
 	in := ot.StartAs(t, runner.Filter, Definition, fmt.Sprintf("size %d; purge_size 1; within 1h", size))
 	chunk := ot.Chunk(0, ot.Numbered(`{"n":%d,"pad":"`+strings.Repeat("x", 180)+`"}`, 1, records)...)
-	in.Process([]byte("a"), chunk, func([]byte) {})
+	ot.Process(in.Runner, []byte("a"), chunk)
 	most, windows := in.Totals().HeldBytes, 0
 	for before := -1; windows > before; most = max(most, in.Totals().HeldBytes) {
 		before = windows
-		_, err := in.Runner.Tick(func(batch *runner.Batch) error {
+		_, err := in.Runner.Tick(runner.Sink(func(batch *delivery.Batch) error {
 			windows += strings.Count(string(batch.Chunk()), "\xa6window")
 			return nil
-		})
+		}))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -148,7 +149,7 @@ func BenchmarkLargeWindow(b *testing.B) {
 					chunk = append(chunk, ot.Chunk(time.Duration(n)*10*time.Millisecond+rand.N(jitter+1), `{"status":404}`)...)
 				}
 				for b.Loop() {
-					ot.StartAs(b, runner.Filter, Definition, "size 20000; within "+within).Process([]byte("a"), chunk, func([]byte) {})
+					ot.Process(ot.StartAs(b, runner.Filter, Definition, "size 20000; within "+within).Runner, []byte("a"), chunk)
 				}
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*records), "ns/record")
 			})

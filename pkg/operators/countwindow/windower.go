@@ -1,6 +1,7 @@
 package countwindow
 
 import (
+	"encoding/binary"
 	"time"
 
 	"weir/pkg/keyed"
@@ -19,9 +20,12 @@ type windower struct {
 	planned      *window
 	plannedBytes int
 
-	key, leavers, stayers []byte
-	spareTimes            timesPool
-	missingKey            []*record.Error // by key field
+	newest map[valueIn]moment // the record that stands for each value
+
+	key, noted, leavers, stayers []byte
+	timesPool                    timesPool
+	missingKey                   []*record.Error // by key field
+	missingValue, badWeight      *record.Error
 }
 
 // backlog is the windows that have something to send, in order. Only the first is worked on.
@@ -48,21 +52,27 @@ func (s *settings) Build(env operator.Env) operator.Operator {
 		cooling: keyed.NewTable[burst](env.Budget),
 		result:  newResultWriter(s, &env),
 	}
+	const missing = "is missing; the record passes through unchanged"
 	for _, field := range s.keyFields {
-		w.missingKey = append(w.missingKey, field.NewError("missing_key", "is missing; the record passes through unchanged"))
+		w.missingKey = append(w.missingKey, field.NewError("missing_key", missing))
 	}
+	if s.distinctField != nil {
+		w.missingValue, w.newest = s.distinctField.NewError("missing_key", missing), map[valueIn]moment{}
+	}
+	w.badWeight = record.WeightError(s.weightKey)
 	return w
 }
 
 func (w *windower) Process(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
-	if invalid := w.readKey(r, out); invalid != nil {
+	note, invalid := w.read(r, out)
+	if invalid != nil {
 		r.Note(invalid)
 		out.Keep()
 		w.result.writeError(r, invalid, out)
 		return operator.Unused
 	}
-	at := w.env.EventTime(r)
-	if w.cooldown > 0 && w.isCooling(now, at, out) {
+	at := w.env.Clock.EventTime(r)
+	if w.cooldown > 0 && w.isCooling(now, at, w.weightOf(note) >= w.fullWeight(), out) {
 		return operator.Unused
 	}
 	fate := operator.Held
@@ -71,9 +81,14 @@ func (w *windower) Process(now operator.Now, r *record.Record, out operator.Emit
 		fate = operator.Passed
 	}
 	win := w.windowOf(now, out)
-	w.hold(win, &r.Entry, at)
+	held := r.Entry
+	if w.hasNotes() {
+		w.noted = append(binary.LittleEndian.AppendUint64(record.Reuse(w.noted), note), r.Tag...)
+		held.Tag = w.noted
+	}
+	w.hold(win, &held, at)
 	if q := &win.Value; !q.inBacklog {
-		w.admit(win, at, len(win.Data)-q.admittedBytes)
+		w.admit(win, at)
 		if q.hasOutput() {
 			w.backlog.push(win)
 		}
@@ -82,39 +97,49 @@ func (w *windower) Process(now operator.Now, r *record.Record, out operator.Emit
 	return fate
 }
 
-// readKey leaves the record's key in w.key, or returns why it cannot join a window.
-func (w *windower) readKey(r *record.Record, out operator.Emitter) *record.Error {
+// read leaves the record's key in w.key and returns its note, or returns why it cannot join a window.
+func (w *windower) read(r *record.Record, out operator.Emitter) (note uint64, invalid *record.Error) {
 	var missing int
-	w.key, missing = w.AppendKey(record.Reuse(w.key), r, w.keyFields)
-	if missing >= 0 {
+	if w.key, missing = w.AppendKey(record.Reuse(w.key), r, w.keyFields); missing >= 0 {
+		invalid = w.missingKey[missing]
+	} else {
+		note, invalid = w.noteFor(r)
+	}
+	switch room := w.maxSize - len(r.Raw) - len(w.key) - w.result.envelope; {
+	case invalid != nil:
 		out.Count(operator.MissingKey, 1)
-		return w.missingKey[missing]
+		return 0, invalid
+	case room < len(r.Raw) && room < len(operator.PodOf(&r.Entry)):
+		return 0, operator.ErrOverMaxSize
+	case w.result.lists.TooDeep(&r.Entry):
+		return 0, operator.ErrTooDeepToWrap
 	}
-	if len(r.Raw)+len(w.key)+w.result.envelope > w.maxSize {
-		return operator.ErrOverMaxSize
-	}
-	if w.result.lists.TooDeep(&r.Entry) {
-		return operator.ErrTooDeepToWrap
-	}
-	return w.env.CannotWrap(r)
+	return note, w.env.CannotWrap(r)
 }
 
 // windowOf returns the window of the key in w.key, ready for another record.
 func (w *windower) windowOf(now operator.Now, out operator.Emitter) *window {
 	win := w.windows.Find(w.key)
-	if win != nil && w.env.Overdue(now, win.Touched, w.within) {
-		w.empty(win)
-	}
-	// Under cooldown no record can wait, since it may decide the next one's fate. One window is all that this sends.
-	for w.cooldown > 0 && win != nil && win.Value.inBacklog {
-		w.step(out)
-		win = w.windows.Find(w.key)
+	if win != nil && w.env.Clock.Overdue(w.windows.QuietSince(win), w.within) {
+		if w.empty(win); w.cooldown > 0 {
+			win = w.finish(out)
+		}
 	}
 	if win == nil {
 		win = w.windows.Insert(w.key, now.Monotonic)
-		win.Value.times = w.spareTimes.take()
+		win.Value.times = w.timesPool.take()
 	}
 	w.windows.Touch(win, now.Monotonic)
+	return win
+}
+
+// finish sends all that the window of the key in w.key has to, and returns it if it is still there.
+// Under cooldown no record can wait, since it may decide the next one's fate.
+func (w *windower) finish(out operator.Emitter) *window {
+	win := w.windows.Find(w.key)
+	for ; win != nil && win.Value.inBacklog; win = w.windows.Find(w.key) {
+		w.step(out)
+	}
 	return win
 }
 
@@ -154,7 +179,7 @@ func (w *windower) step(out operator.Emitter) {
 	}
 	w.backlog.pop()
 	if len(win.Data) == 0 {
-		w.spareTimes.give(win.Value.times)
+		w.timesPool.give(win.Value.times)
 		w.windows.Remove(win)
 	}
 }
@@ -163,16 +188,16 @@ func (w *windower) Due(now operator.Now) time.Duration {
 	if w.backlog.first != nil {
 		return now.Monotonic
 	}
-	return min(w.windows.QuietAt(w.within), w.cooling.QuietAt(w.cooldown))
+	return min(w.windows.TimeoutAt(w.within), w.cooling.TimeoutAt(w.cooldown))
 }
 
 func (w *windower) Expire(_ operator.Now, out operator.Emitter) {
 	switch {
 	case w.backlog.first != nil:
-	case w.windows.QuietAt(w.within) <= w.cooling.QuietAt(w.cooldown):
-		w.empty(w.windows.LeastUsed())
+	case w.windows.TimeoutAt(w.within) <= w.cooling.TimeoutAt(w.cooldown):
+		w.empty(w.windows.TimedOut())
 	default:
-		w.cooling.Remove(w.cooling.LeastUsed())
+		w.cooling.Remove(w.cooling.TimedOut())
 		return
 	}
 	w.step(out)
@@ -206,4 +231,12 @@ func (w *windower) Drain(_ operator.Now, out operator.Emitter) bool {
 	}
 	w.step(out)
 	return true
+}
+
+// Remembers keeps the cooldowns in the journal over a stop, or else each key would alert again.
+func (w *windower) Remembers(operator.Now) bool { return w.cooling.Len() > 0 }
+
+// emitsPartial is true by default in the output form, where the records of an unfilled window have no other way out.
+func (w *windower) emitsPartial() bool {
+	return w.emitPartial || w.partialIsDefault && w.env.ResultsOnly && !w.keepInput
 }

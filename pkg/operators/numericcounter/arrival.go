@@ -60,7 +60,7 @@ func (c *counter) advance(now operator.Now, out operator.Emitter) {
 	// If the process was frozen past the end, the time since belongs to the
 	// next interval, as do the records that queued up meanwhile.
 	ended := max(p.seen, now.Uptime-time.Duration(now.Wall-p.end))
-	if !c.byEventTime() {
+	if !c.byEventTime {
 		c.closeWhole(now, ended-p.from, out)
 	}
 	*p = period{end: c.endOf(now.Wall), from: ended, seen: now.Uptime}
@@ -68,9 +68,12 @@ func (c *counter) advance(now operator.Now, out operator.Emitter) {
 
 // closeWhole ends an interval at its end. A silent group is reported once, with zeros.
 func (c *counter) closeWhole(now operator.Now, covered time.Duration, out operator.Emitter) {
-	if !c.byTag() && len(c.groupBy) == 0 && c.groups.Len() == 0 {
-		c.key, c.identity = c.key[:0], append(c.identity[:0], emptyTag...)
-		c.insert(now, 0)
+	if c.top > 0 {
+		c.reportTop(now, 0, c.current.end, covered, out)
+		return
+	}
+	if !c.byTag && len(c.groupBy) == 0 && c.groups.Len() == 0 {
+		c.insert(now, 0, nil, []byte(emptyTag))
 	}
 	c.closing = closing{covered: covered}
 	for g := range c.groups.All() {
@@ -88,7 +91,9 @@ const emptyTag = "\xa0"
 func (c *counter) reportEarly(now operator.Now, out operator.Emitter) {
 	if !c.isClosing() {
 		c.closing = closing{covered: now.Uptime - c.current.from, early: true}
-		c.current.from = now.Uptime
+		if c.current.from = now.Uptime; c.top > 0 {
+			c.reportTop(now, 0, now.Wall, c.closing.covered, out)
+		}
 		for g := range c.groups.All() {
 			g.Value.end = now.Wall
 			if !g.Value.counted {
@@ -101,7 +106,7 @@ func (c *counter) reportEarly(now operator.Now, out operator.Emitter) {
 
 func (c *counter) isClosing() bool {
 	oldest := c.groups.Oldest()
-	return oldest != nil && oldest.Value.end != 0 && !c.byEventTime()
+	return oldest != nil && oldest.Value.end != 0 && !c.byEventTime
 }
 
 // reportClosed reports the groups whose interval has ended, until enough results wait for the host.
@@ -126,7 +131,9 @@ func (c *counter) reportBeforeCounting(now operator.Now, g *group, out operator.
 }
 
 func (c *counter) reopen(now operator.Now, g *group) {
-	g.Value.reset()
+	if g.Value.reset(); c.distinctKey != nil {
+		c.sketches.reset(g, &g.Value.distinct)
+	}
 	c.groups.Charge(g, g.Value.size())
 	c.groups.Renew(g, now.Monotonic)
 }

@@ -50,21 +50,46 @@ func (c *counter) expireEvents(now operator.Now, out operator.Emitter) {
 	// A far end is checked again each minute, in case the wall clock is set forward.
 	untilEnd := min(time.Duration(interval.end-now.Wall), time.Minute)
 	due := max(interval.touched+c.lateness, now.Monotonic+untilEnd)
-	if due > now.Monotonic {
-		interval.checkAt = due
-		heap.Fix(&c.events, 0)
-	} else {
-		c.reportEvents(now, interval, out)
+	if due <= now.Monotonic {
+		if quiet := c.putQuietFirst(now, interval); quiet == len(interval.groups) || quiet > 0 && c.top == 0 {
+			c.reportGroups(now, interval, quiet, out)
+			return
+		}
+		due = now.Monotonic + keyed.ReviewEvery
 	}
+	interval.checkAt = due
+	heap.Fix(&c.events, 0)
+}
+
+// putQuietFirst returns how many of a quiet interval's groups do not wait for a paused input.
+func (c *counter) putQuietFirst(now operator.Now, interval *eventInterval) (quiet int) {
+	if c.env.Budget.Stalled == nil {
+		return len(interval.groups)
+	}
+	for i, g := range interval.groups {
+		if c.groups.QuietSince(g)+c.lateness <= now.Monotonic {
+			interval.groups[i], interval.groups[quiet] = interval.groups[quiet], g
+			quiet++
+		}
+	}
+	return quiet
 }
 
 // reportEvents reports an interval's groups, until enough results wait for the host.
 func (c *counter) reportEvents(now operator.Now, interval *eventInterval, out operator.Emitter) {
+	c.reportGroups(now, interval, len(interval.groups), out)
+}
+
+func (c *counter) reportGroups(now operator.Now, interval *eventInterval, groups int, out operator.Emitter) {
 	stamp, covered := min(interval.end, now.Wall), c.interval
 	if left := time.Duration(interval.end - stamp); left < c.interval {
 		covered -= left
 	}
-	for more := true; more && len(interval.groups) > 0; more = c.result.wantsMore(out) {
+	if c.top > 0 {
+		c.reportTop(now, interval.end, stamp, covered, out)
+		interval.groups, groups = nil, 0
+	}
+	for more := true; more && groups > 0; more, groups = c.result.wantsMore(out), groups-1 {
 		c.result.add(interval.groups[0], stamp, covered, out)
 		c.groups.Remove(interval.groups[0])
 		interval.groups = interval.groups[1:]
@@ -77,11 +102,14 @@ func (c *counter) reportEvents(now operator.Now, interval *eventInterval, out op
 	}
 }
 
-// warnIfSplit notes that an interval has been reported. Two results for one can be added up, but not once having has dropped them.
+// warnIfSplit notes that an interval has been reported. Two results for one can be added up, but not always.
 func (c *counter) warnIfSplit(end int64, out operator.Emitter) {
 	last := &c.events.reported[uint64(end/int64(c.interval))%uint64(len(c.events.reported))]
-	if *last == end && c.hasHaving {
-		out.Warn("records came for an interval that was already reported, so having tested it in parts and may have missed it; raise lateness")
+	const split = "records came for an interval that was already reported, so "
+	if *last == end && c.env.Having.Holds != nil {
+		out.Warn(split + "having tested it in parts and may have missed it; raise lateness")
+	} else if *last == end && (c.top > 0 || c.distinctKey != nil) {
+		out.Warn(split + "top and distinct are for parts of it, which do not add up; raise lateness")
 	}
 	*last = end
 }

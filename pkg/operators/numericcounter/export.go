@@ -1,16 +1,17 @@
 package numericcounter
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"weir/pkg/operator"
 	"weir/pkg/series"
 )
 
-// Metric returns a copy of every series.
-func (m *meter) Metric(now operator.Now) *series.Metric {
-	metric := m.metric.template
+func (m *meter) Metric(now operator.Now, newFor time.Duration) *series.Metric {
+	metric := m.template
 	metric.At = now.Wall
 	metric.Series = make([]series.Series, 0, m.groups.Len()*m.seriesInGroup())
 	// Fluent Bit gives all series the same label names, so this one is added only while it is needed.
@@ -22,9 +23,17 @@ func (m *meter) Metric(now operator.Now) *series.Metric {
 		metric.Labels = append(slices.Clip(metric.Labels), overflowField)
 	}
 	for g := range m.groups.View() {
-		keyLabels := m.labelsOf(g.Key())
+		t, keyLabels := &g.Value, m.labelsOf(g.Key())
+		if t.isNew {
+			t.shownAt = cmp.Or(t.shownAt, now.Uptime+1)
+			t.isNew = now.Uptime+1-t.shownAt < newFor
+		}
 		for i := range m.seriesInGroup() {
-			s := m.seriesOf(&g.Value, i)
+			s := m.seriesOf(t, i)
+			if m.distinctKey != nil { // the larger, so that it does not fall as each interval begins
+				present, before := m.distinctOf(now, g)
+				s.Value = max(present, before)
+			}
 			s.Labels = make([]string, len(metric.Labels))
 			copy(s.Labels, keyLabels)
 			if len(m.patterns) > 0 {
@@ -41,18 +50,18 @@ func (m *meter) Metric(now operator.Now) *series.Metric {
 
 // seriesOf returns the values of a group's histogram, or of the counter of one of its ranges.
 func (m *meter) seriesOf(t *totals, rangeIndex int) series.Series {
-	s := series.Series{Start: t.start, Value: t.sum}
+	s := series.Series{Start: t.start, Value: t.sum, IsNew: t.isNew}
 	switch {
-	case m.metric.exponential:
+	case m.exponential:
 		s.Exponential = t.exponential.export()
-	case len(m.metric.bounds) > 0:
+	case len(m.bounds) > 0:
 		s.Buckets = make([]uint64, len(t.counts))
 		total := 0.0
 		for i, count := range t.counts {
 			total += count
 			s.Buckets[i] = wholeCount(total)
 		}
-	default:
+	case !m.isGauge():
 		s.Value = t.counts[rangeIndex]
 	}
 	return s

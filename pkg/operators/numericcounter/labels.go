@@ -16,7 +16,7 @@ import (
 const labelEnd = "\x00"
 
 // appendLabels appends the record's tag and group_by values. complete is false if it lacks one.
-func (s *settings) appendLabels(key []byte, r *record.Record, appendOne func(key, text []byte) []byte) (_ []byte, complete bool) {
+func (s *metricSettings) appendLabels(key []byte, r *record.Record, appendOne func(key, text []byte) []byte) (_ []byte, complete bool) {
 	complete = true
 	for _, field := range s.groupBy {
 		value := r.Get(field)
@@ -33,7 +33,7 @@ func (s *settings) appendLabels(key []byte, r *record.Record, appendOne func(key
 			key = append(value.AppendText(key), labelEnd...)
 		}
 	}
-	if s.byTag() {
+	if s.byTag {
 		key = appendOne(key, record.TrimTagPrefix(r.Tag, s.removePrefix))
 	}
 	return key, complete
@@ -57,19 +57,19 @@ func appendCleanLabel(key, text []byte) []byte {
 }
 
 // keyLabels returns how many labels a group's key has.
-func (s *settings) keyLabels() int {
-	if s.byTag() {
+func (s *metricSettings) keyLabels() int {
+	if s.byTag {
 		return len(s.groupBy) + 1
 	}
 	return len(s.groupBy)
 }
 
-func (s *settings) isLabels(key []byte) bool {
+func (s *metricSettings) isLabels(key []byte) bool {
 	return string(key) == overflowKey || bytes.Count(key, []byte(labelEnd)) == s.keyLabels()
 }
 
 // labelsOf returns the values in a group's key, which for the overflow are all absent.
-func (s *settings) labelsOf(key []byte) []string {
+func (s *metricSettings) labelsOf(key []byte) []string {
 	if string(key) == overflowKey {
 		return make([]string, s.keyLabels())
 	}

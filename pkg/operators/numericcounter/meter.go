@@ -11,11 +11,12 @@ import (
 
 // meter is the operator under metric_name. It keeps running totals, which the host reads, and emits nothing.
 type meter struct {
-	*settings
+	*metricSettings
 	reader
-	budget *keyed.Budget
-	groups *keyed.Table[totals]
-	key    []byte
+	limits
+	groups   *keyed.Table[totals]
+	sketches sketches[totals]
+	key      []byte
 	// touchEvery spares most records the reordering of the table. A series may outlive metric_ttl by this much.
 	touchEvery time.Duration
 }
@@ -24,37 +25,49 @@ type meter struct {
 type totals struct {
 	start       int64     // Unix nanoseconds
 	counts      []float64 // by range or by bucket, each without those before it
-	sum         float64
+	sum         float64   // of a gauge, its last value. With distinct_key, that is the count of the interval before.
 	exponential exponential
+	distinct    distinct
+	interval    int64 // which distinct is of, by uptime
+	// isNew is as in series.Series. shownAt is when the host first read it, or 0. They are not saved.
+	isNew   bool
+	shownAt time.Duration
 }
 
 type meterGroup = keyed.Entry[totals]
 
-func newMeter(s *settings, env operator.Env) *meter {
+func newMeter(s *metricSettings, env operator.Env) *meter {
 	notNumber := "is not a number; the record is counted as unmatched"
 	if s.isHistogram() {
 		notNumber = "is not a number; the record is left out of the histogram"
+	} else if s.isGauge() {
+		notNumber = "is not a number; the gauge stays as it was"
 	}
+	groups := keyed.NewTable[totals](env.Budget)
 	return &meter{
-		settings: s, reader: newReader(s, notNumber), budget: env.Budget, groups: keyed.NewTable[totals](env.Budget),
-		touchEvery: min(s.metric.ttl/100, time.Second),
+		metricSettings: s, reader: newReader(s.counting, notNumber), limits: newLimits(env.Budget, s.exponential || s.distinctKey != nil),
+		groups: groups, sketches: sketches[totals]{table: groups}, touchEvery: min(s.ttl/100, time.Second),
 	}
 }
 
 func (m *meter) Process(now operator.Now, r *record.Record, out operator.Emitter) operator.Fate {
 	s, ok := m.read(r, out)
-	if !ok || m.isHistogram() && !s.isNumber {
+	if !ok || m.countKey != nil && m.template.Kind != series.Counter && !s.isNumber {
 		return operator.Unused
 	}
 	g := m.groupOf(now, r, out)
 	t := &g.Value
 	switch {
-	case m.metric.exponential:
+	case m.distinctKey != nil:
+		m.addDistinct(now, g, s.hash)
+	case m.template.Kind == series.Gauge:
+		t.sum = s.value
+	case m.exponential:
 		t.sum = record.Finite(t.sum + s.value*s.weight)
 		if s.weight > 0 && t.exponential.add(s.value, s.weight) {
 			m.fit(g, out)
 		}
-	case len(m.metric.bounds) > 0:
+	case len(m.bounds) > 0:
 		t.sum = record.Finite(t.sum + s.value*s.weight)
 		t.counts[m.bucketFor(s.value)] += s.weight
 	default:
@@ -63,9 +76,32 @@ func (m *meter) Process(now operator.Now, r *record.Record, out operator.Emitter
 	return m.fate(out)
 }
 
+// distinctOf returns a group's number of values in the present interval, and in the one before.
+func (m *meter) distinctOf(now operator.Now, g *meterGroup) (present, before float64) {
+	switch t := &g.Value; int64(now.Uptime/m.interval) - t.interval {
+	case 0:
+		return m.sketches.count(g.Data, t.distinct), t.sum
+	case 1:
+		return 0, m.sketches.count(g.Data, t.distinct)
+	}
+	return 0, 0
+}
+
+func (m *meter) addDistinct(now operator.Now, g *meterGroup, hash uint64) {
+	t := &g.Value
+	if interval := int64(now.Uptime / m.interval); interval != t.interval {
+		_, t.sum = m.distinctOf(now, g)
+		t.interval = interval
+		m.sketches.reset(g, &t.distinct)
+	}
+	if hash != 0 {
+		m.sketches.add(g, &t.distinct, hash)
+	}
+}
+
 // bucketFor counts the bounds below a value. Unlike a binary search, that has no branch to mispredict.
 func (m *meter) bucketFor(value float64) (bucket int) {
-	for _, bound := range m.metric.bounds {
+	for _, bound := range m.bounds {
 		if bound < value {
 			bucket++
 		}
@@ -100,14 +136,13 @@ func (m *meter) groupOf(now operator.Now, r *record.Record, out operator.Emitter
 		m.key, _ = m.appendLabels(m.key[:0], r, appendCleanLabel)
 		g = m.groups.Find(m.key)
 	}
-	if g == nil && len(m.key) > 0 && !m.hasRoom() {
-		out.Warn(m.whyFull())
+	if g == nil && len(m.key) > 0 && !m.hasRoom(out) {
 		m.key = append(m.key[:0], overflowKey...)
 		g = m.groups.Find(m.key)
 	}
 	if g == nil {
 		g = m.groups.Insert(m.key, now.Uptime)
-		g.Value = totals{start: now.Wall, counts: make([]float64, m.countsInGroup())}
+		g.Value = totals{start: now.Wall, isNew: !m.isGauge(), counts: make([]float64, m.countsInGroup())}
 		m.charge(g)
 	}
 	if now.Uptime-g.Touched > m.touchEvery {
@@ -116,23 +151,16 @@ func (m *meter) groupOf(now operator.Now, r *record.Record, out operator.Emitter
 	return g
 }
 
-func (m *meter) hasRoom() bool {
-	room := m.budget.MaxBytes - m.budget.MaxBytes/16 // the rest is for the overflow
-	if m.metric.exponential {
-		room = m.budget.MaxBytes / 2 // they grow
+func (m *meter) hasRoom(out operator.Emitter) bool {
+	switch groups := m.groups.Len(); {
+	case (groups+2)*m.seriesInGroup() > series.MaxSeries: // with the overflow
+		out.Warn("Fluent Bit takes at most 65535 series in a metric; new tags and groups are counted together in the overflow group")
+	case !m.admits(groups, m.groups.Cost(len(m.key))+m.sizeOf(m.key, &exponential{})):
+		out.Warn(limitReached)
+	default:
+		return true
 	}
-	needed := m.groups.Cost(len(m.key)) + m.sizeOf(m.key, &exponential{})
-	return m.budget.Keys < min(m.budget.MaxKeys, m.mostGroups()) && m.budget.Bytes+needed <= room
-}
-
-// mostGroups is how many groups fit in one metric of Fluent Bit, beside the overflow.
-func (m *meter) mostGroups() int { return series.MaxSeries/m.seriesInGroup() - 1 }
-
-func (m *meter) whyFull() string {
-	if m.budget.Keys >= m.mostGroups() {
-		return "Fluent Bit takes at most 65535 series in a metric; new tags and groups are counted together in the overflow group"
-	}
-	return limitReached
+	return false
 }
 
 func (m *meter) charge(g *meterGroup) { m.groups.Charge(g, m.sizeOf(g.Key(), &g.Value.exponential)) }
@@ -140,7 +168,7 @@ func (m *meter) charge(g *meterGroup) { m.groups.Charge(g, m.sizeOf(g.Key(), &g.
 // sizeOf is what a group holds outside its entry. It includes the labels that each of its series has when it is sent.
 func (m *meter) sizeOf(key []byte, e *exponential) int {
 	size := 8*m.countsInGroup() + m.seriesInGroup()*len(key)
-	if m.metric.exponential {
+	if m.exponential {
 		size += e.size()
 	}
 	return size
@@ -151,14 +179,28 @@ func (m *meter) Due(now operator.Now) time.Duration {
 	if m.groups.Len() == 0 {
 		return keyed.Never
 	}
-	return now.Monotonic + m.groups.QuietAt(m.metric.ttl+m.touchEvery) - now.Uptime
+	return now.Monotonic + m.groups.QuietAt(m.lifetime()+m.touchEvery) - now.Uptime
 }
 
-func (m *meter) Expire(operator.Now, operator.Emitter) { m.groups.Remove(m.groups.LeastUsed()) }
+// lifetime is metric_ttl, but lets distinct values be counted over a longer interval.
+func (m *meter) lifetime() time.Duration {
+	if m.distinctKey != nil {
+		return max(m.ttl, 2*m.interval)
+	}
+	return m.ttl
+}
 
-// Evict has work only if the limits are lower than when the state was saved. The overflow group may be past max_keys.
+func (m *meter) Expire(now operator.Now, _ operator.Emitter) {
+	if g := m.groups.LeastUsed(); g.Value.isNew && g.Value.shownAt != 0 { // its counts have yet to be shown
+		m.groups.Touch(g, now.Uptime)
+	} else {
+		m.groups.Remove(g)
+	}
+}
+
+// Evict has work only if distinct values have outgrown max_memory, or the limits are lower than when the state was saved.
 func (m *meter) Evict(_ operator.Now, out operator.Emitter) bool {
-	if m.budget.Bytes <= m.budget.MaxBytes && m.budget.Keys <= m.budget.MaxKeys+1 || m.groups.Len() <= 1 {
+	if !m.exceeded(m.groups.Len()) || m.groups.Len() <= 1 {
 		return false
 	}
 	out.Evicted()
@@ -178,8 +220,12 @@ func (m *meter) State(_ operator.Now, codec *keyed.Codec) {
 		for i := range t.counts {
 			keyed.Float(codec, &t.counts[i])
 		}
-		if m.metric.exponential {
+		if m.exponential {
 			t.exponential.state(codec)
+		}
+		if m.distinctKey != nil {
+			keyed.Int(codec, &t.interval)
+			t.distinct.state(codec, g.Data)
 		}
 		if codec.Restoring() {
 			codec.Require(len(t.counts) == m.countsInGroup() && m.isLabels(g.Key()))

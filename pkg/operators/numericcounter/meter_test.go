@@ -1,6 +1,7 @@
 package numericcounter
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -206,4 +207,68 @@ func TestTheSumOfAFieldLeavesOutRecordsWithoutANumber(t *testing.T) {
 	in := startMeter(t, "aggregate all; weight_key bytes; condition bytes >= 0")
 	in.Feed("web", `{"bytes":"-"}`, `{"bytes":"100"}`, `{}`)
 	expectSamples(t, in, "m_total 100")
+}
+
+func TestANewSeriesIsZeroUntilItCanHaveBeenSampled(t *testing.T) {
+	in := startMeter(t, "aggregate all; group_by k; metric_ttl 1s; count_key v; buckets 1"+ot.StoreOption(t))
+	expect := func(want string) {
+		t.Helper()
+		var got []string
+		metric := in.MetricAfter(15 * time.Second)
+		for _, s := range cmp.Or(metric.Zeroed(true), metric).Series {
+			got = append(got, fmt.Sprint(s.Labels, s.Buckets, s.Value))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("at %v: got %q, want %q", in.Now(), got, want)
+		}
+	}
+	in.Feed("a", `{"k":"old","v":2}`)
+	in.Restart(0)
+	in.Feed("a", `{"k":"new","v":1}`, `{"k":"new","v":3}`)
+	expect("[old] [0 1] 2, [new] [0 0] 0")
+	in.Wait(14 * time.Second)
+	expect("[new] [0 0] 0")
+	in.Wait(time.Second)
+	expect("[new] [1 2] 4")
+	in.Wait(2 * time.Second)
+	expect("")
+}
+
+func TestAGaugeHasTheLastNumber(t *testing.T) {
+	in := startMeter(t, "metric_type gauge; count_key depth; group_by q; aggregate all"+ot.StoreOption(t))
+	in.Feed("a", `{"q":"a","depth":9}`, `{"q":"b","depth":"-2.5"}`, `{"q":"a","depth":4}`, `{"q":"a","depth":"-"}`, `{"q":"c"}`)
+	if first := in.MetricAfter(time.Minute); first.Kind != series.Gauge || first.Zeroed(true) != nil {
+		t.Errorf("got %+v", first)
+	}
+	in.Restart(0)
+	expectSamples(t, in, `m{q="a"} 4`, `m{q="b"} -2.5`)
+}
+
+func TestAGaugeOfDistinctValuesFollowsTheIntervals(t *testing.T) {
+	in := startMeter(t, "distinct_key u; aggregate all"+ot.StoreOption(t))
+	for _, step := range []struct{ values, want int }{{5, 5}, {2, 5}, {3, 3}, {0, 3}, {0, 0}, {1, 1}} {
+		in.Feed("a", append(ot.Numbered(`{"u":%d}`, 1, step.values), ot.Numbered(`{"u":"%d"}`, 1, step.values)...)...)
+		in.Restart(0)
+		expectSamples(t, in, fmt.Sprint("m ", step.want))
+		in.Wait(time.Minute)
+	}
+}
+
+func TestOptionsThatMakeNoMetricAreRefused(t *testing.T) {
+	ot.Refuses(t, runner.Filter, Definition, map[string]string{
+		"metric_name m; top 3":                               "topk",
+		"metric_name m; silent_after 1m":                     "a filter of its own",
+		"metric_name m; metric_type gauge":                   "the last value of count_key",
+		"metric_name m; metric_type histogram; count_key v":  "needs buckets",
+		"metric_name m; metric_type counter; distinct_key u": "a gauge of different values",
+		"metric_type gauge; count_key v":                     "needs metric_name",
+		"metric_name m; count_key v; buckets 0.1 30 1m 5m":   "not minutes",
+		"metric_name m; count_key v; buckets [100m, 500m]":   "not minutes",
+		"top 3; aggregate all":                               "set group_by",
+		"top 3; group_by other":                              `two fields called "other"`,
+	})
+	ot.Warns(t, Definition, map[string]string{
+		"metric_name m; count_key v; buckets 512k 1m": "", "metric_name m; count_key v; buckets 1M 5M": "",
+		"count_key v; pattern1 slow 30 1m": "a bound of a pattern ends in m; " + megaOrMinutes,
+	})
 }

@@ -34,3 +34,11 @@ func migrateToBins(_ operator.Settings, state *keyed.Image) error {
 	}
 	return nil
 }
+
+// migrateToSilences turns state version 2 into 3, in which a counter has the table of silent_after, and its number.
+func migrateToSilences(saved operator.Settings, state *keyed.Image) error {
+	if !saved.(*settings).isMetric() {
+		state.Numbers, state.Tables = append(state.Numbers, 0), append(state.Tables, nil)
+	}
+	return nil
+}

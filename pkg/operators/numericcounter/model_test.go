@@ -68,9 +68,20 @@ func (m *model) draw(o *ot.Options) ot.Scenario {
 	} else {
 		m.maxKeys = o.MaxKeys()
 	}
+	m.distinct = o.Maybe("distinct_key", "user")
+	if m.grouped || !m.acrossTags {
+		m.top = ot.Pick(o, "top", 0, 0, 1, 2)
+	}
+	if !o.Replay { // a live stream lingers in silence, and a file does not
+		m.silentAfter = ot.Pick(o, "silent_after", 0, 2*time.Second, 5*time.Second)
+	}
+	if m.silentAfter > 0 && !m.grouped {
+		m.watches = []*modelGroup{{tag: "_none"}}
+	}
 	m.end = m.interval
 	return ot.Scenario{Model: m, Once: !m.absorbs, Patient: true, Linger: 2 * time.Minute, Fields: []ot.Choices{
 		ot.Keys("k"),
+		{Name: "user", Values: []string{`"a"`, `"b"`, `1`, `"1"`, `2`, `3`, `4`, `5`, `"-"`, ``}},
 		{Name: "v", Values: []string{`0`, `2.5`, `"3"`, `10`, `1024`, `-1`, `"-7.25"`, `"-"`, `true`, `null`, ``}},
 		{Name: "w", Values: []string{``, ``, `3`, `"2"`, `0.5`, `0`, `-1`}},
 	}}
@@ -84,16 +95,20 @@ type model struct {
 	maxKeys                                         int
 	summary, quantiles, acrossTags, grouped, perTag bool
 	strips, outcast, messages, absorbs, weighs      bool
-	byEvent, hasKey                                 bool
+	top                                             int
+	silentAfter                                     time.Duration
+	distinct, byEvent, hasKey                       bool
 
-	groups    []*modelGroup
-	from, end time.Duration // of the interval, under clock arrival
+	groups, watches []*modelGroup
+	from, end       time.Duration // of the interval, under clock arrival
 }
 
 type modelGroup struct {
 	end        time.Duration // under clock event
 	tag, value string
 	records    []ot.Input
+	missed     float64
+	last       time.Duration // of a watch
 	ot.Use
 }
 
@@ -105,6 +120,11 @@ func isSilent(g *modelGroup) bool { return len(g.records) == 0 }
 
 func (m *model) Tick(now time.Duration) {
 	m.Now = now
+	for _, w := range slices.Clone(m.watches) {
+		if now-w.Seen > m.silentAfter {
+			m.tellSilence(w)
+		}
+	}
 	if m.byEvent {
 		for end, groups := range m.intervals() {
 			if now >= end && !slices.ContainsFunc(groups, func(g *modelGroup) bool { return now-g.Seen < m.lateness }) {
@@ -121,7 +141,7 @@ func (m *model) Tick(now time.Duration) {
 		m.groups = []*modelGroup{{}}
 	}
 	m.report(m.groups, m.end, m.end-m.from)
-	m.groups = slices.DeleteFunc(m.groups, isSilent)
+	m.groups = slices.DeleteFunc(m.groups, func(g *modelGroup) bool { return m.top > 0 || isSilent(g) })
 	for _, g := range m.groups {
 		g.records = nil
 	}
@@ -157,9 +177,90 @@ func (m *model) Record(in ot.Input) {
 	if m.grouped {
 		g.value = cmp.Or(in.Get("k"), "null")
 	}
+	if m.silentAfter > 0 {
+		m.watch(*g, in)
+	}
 	g = m.place(g)
 	m.Touch(&g.Use)
 	g.records = append(g.records, in)
+}
+
+func (m *model) watch(g modelGroup, in ot.Input) {
+	if g.end, g.last = 0, m.Now; m.byEvent {
+		g.last = min(in.EventTime, m.Now)
+	}
+	m.watches = slices.DeleteFunc(m.watches, func(w *modelGroup) bool { return w.tag == "_none" })
+	for _, w := range m.watches {
+		if w.tag != g.tag || ot.KeyOf(w.value) != ot.KeyOf(g.value) {
+			continue
+		}
+		if g.last-w.last > m.silentAfter && m.Now-g.last > m.silentAfter {
+			m.tellSilence(w)
+			break
+		}
+		w.last = max(w.last, g.last)
+		m.Touch(&w.Use)
+		return
+	}
+	if len(m.watches) < m.maxKeys {
+		m.Touch(&g.Use)
+		m.watches = append(m.watches, &g)
+	}
+}
+
+func (m *model) tellSilence(w *modelGroup) {
+	m.watches = slices.DeleteFunc(m.watches, func(other *modelGroup) bool { return other == w })
+	stamp, lastSeen := m.Now, strconv.Quote(ot.Epoch.Add(w.last).Format("2006-01-02T15:04:05.000Z"))
+	if w.tag == "_none" {
+		lastSeen = "null"
+	} else if m.byEvent {
+		stamp = min(stamp, w.last+m.silentAfter)
+	}
+	m.emit(w, stamp, ot.Object{}.With("silent", true).With("last_seen", lastSeen))
+}
+
+// rest is the tag of the group that has all those for which there is no place.
+func (m *model) rest() string {
+	if m.top > 0 {
+		return "_other"
+	}
+	return "_overflow"
+}
+
+func (m *model) sizeOf(g *modelGroup) (size float64) {
+	for _, in := range g.records {
+		value, _ := in.Number("v")
+		size += map[bool]float64{true: in.Weight("w"), false: 1}[m.weighs] * map[bool]float64{true: value, false: 1}[m.hasKey]
+	}
+	return size
+}
+
+// largest returns the n largest groups and the smaller ones, and the group of the rest, which may be new.
+func (m *model) largest(groups []*modelGroup, n func(groups int) int) (largest, smaller []*modelGroup, rest *modelGroup) {
+	rest = &modelGroup{tag: m.rest(), value: "null"}
+	for _, g := range groups {
+		if g.tag == m.rest() {
+			rest = g
+		} else {
+			largest = append(largest, g)
+		}
+	}
+	slices.SortStableFunc(largest, func(a, b *modelGroup) int { return cmp.Compare(m.sizeOf(b), m.sizeOf(a)) })
+	return largest[:n(len(largest))], largest[n(len(largest)):], rest
+}
+
+// thin gives up the places of half of the smaller groups.
+func (m *model) thin() bool {
+	_, smaller, _ := m.largest(m.groups, func(groups int) int { return min(m.top, groups/2) })
+	slices.SortFunc(smaller, func(a, b *modelGroup) int {
+		return cmp.Or(cmp.Compare(m.sizeOf(a)+a.missed, m.sizeOf(b)+b.missed), slices.Index(m.groups, a)-slices.Index(m.groups, b))
+	})
+	for _, g := range smaller[:(len(smaller)+1)/2] {
+		rest := m.place(&modelGroup{tag: m.rest(), value: "null"})
+		rest.records, rest.missed = append(rest.records, g.records...), max(rest.missed, m.sizeOf(g)+g.missed)
+		m.groups = slices.DeleteFunc(m.groups, func(other *modelGroup) bool { return other == g })
+	}
+	return len(smaller) > 0
 }
 
 // place returns the group that is like the given one, adding it if there is room.
@@ -169,14 +270,18 @@ func (m *model) place(g *modelGroup) *modelGroup {
 			return other
 		}
 	}
-	for g.tag != "_overflow" && len(m.groups) >= m.maxKeys {
+	for g.tag != m.rest() && len(m.groups) >= m.maxKeys {
+		if m.top > 0 && m.thin() {
+			continue
+		}
 		idlest := ot.ByUse(m.groups)[0]
 		if !isSilent(idlest) {
-			return m.place(&modelGroup{tag: "_overflow", value: "null"})
+			return m.place(&modelGroup{tag: m.rest(), value: "null"})
 		}
 		m.groups = slices.DeleteFunc(m.groups, func(other *modelGroup) bool { return other == idlest })
 	}
-	m.groups = append(m.groups, g)
+	_, _, rest := m.largest(m.groups, func(int) int { return 0 })
+	m.groups, g.missed = append(m.groups, g), rest.missed
 	return g
 }
 
@@ -195,34 +300,48 @@ func (m *model) Stop() {
 }
 
 func (m *model) report(groups []*modelGroup, stamp, covered time.Duration) {
+	if m.top > 0 {
+		largest, smaller, rest := m.largest(groups, func(groups int) int { return min(m.top, groups) })
+		for _, g := range smaller {
+			rest.records = append(rest.records, g.records...)
+		}
+		groups = slices.DeleteFunc(append(largest, rest), isSilent)
+	}
 	var together ot.Object
 	for _, g := range groups {
-		tag, result := m.tag, m.figures(g.records, max(covered, time.Millisecond).Seconds())
-		if m.grouped {
-			result = result.With("k", g.value)
-		}
-		shownTag := strconv.Quote(g.tag)
-		if g.tag == "_overflow" && (m.grouped || m.perTag) {
-			result, shownTag = result.With("overflow", true), "null"
-		}
-		switch {
-		case m.perTag && m.acrossTags:
-			tag = "n.all"
-		case m.perTag:
-			tag = "n." + g.tag
-		case m.grouped && !m.acrossTags:
-			result = result.With("tag", shownTag)
-		case !m.acrossTags:
+		result := m.figures(g.records, max(covered, time.Millisecond).Seconds())
+		if !m.perTag && !m.grouped && !m.acrossTags && m.top == 0 {
 			for _, field := range result {
 				together = together.With(g.tag+"_"+field.Name, field.Value)
 			}
-			continue
+		} else if g.tag == m.rest() {
+			m.emit(g, stamp, result.With(m.rest()[1:], true))
+		} else {
+			m.emit(g, stamp, result)
 		}
-		m.Emit(tag, stamp, result)
 	}
 	if together != nil {
 		m.Emit(m.tag, stamp, together)
 	}
+}
+
+func (m *model) emit(g *modelGroup, stamp time.Duration, result ot.Object) {
+	if m.grouped {
+		result = result.With("k", g.value)
+	}
+	tag := m.tag
+	switch {
+	case m.perTag && m.acrossTags:
+		tag = "n.all"
+	case m.perTag:
+		tag = "n." + g.tag
+	case m.acrossTags:
+	case strings.HasPrefix(g.tag, "_"):
+		result = result.With("tag", "null")
+	default:
+		result = result.With("tag", strconv.Quote(g.tag))
+	}
+	m.Emit(tag, stamp, result)
 }
 
 type weighted struct{ value, weight float64 }
@@ -262,6 +381,12 @@ func (m *model) figures(records []ot.Input, seconds float64) (result ot.Object) 
 	if m.messages {
 		result = result.With("messages", total)
 	}
+	if users := map[string]bool{"": true}; m.distinct {
+		for _, in := range records {
+			users[in.Identifier("user")] = true
+		}
+		result = result.With("distinct", len(users)-1)
+	}
 	return append(result, m.statistics(samples)...)
 }
 
@@ -270,6 +395,9 @@ func (m *model) statistics(samples []weighted) (result ot.Object) {
 	var sum, weight float64
 	for _, s := range samples {
 		sum, weight = sum+s.value*s.weight, weight+s.weight
+	}
+	if m.top > 0 && m.hasKey && weight > 0 {
+		result = result.With("sum", sum)
 	}
 	if m.summary && weight > 0 {
 		result = result.With("sum", sum).With("min", samples[0].value).With("max", samples[len(samples)-1].value).With("mean", sum/weight)

@@ -19,7 +19,7 @@ type pattern struct {
 	low, high float64
 }
 
-func (s *settings) addPattern(words []string) error {
+func (s *counting) addPattern(words []string) error {
 	if len(words) < 2 || len(words) > 3 {
 		return errors.New("must be NAME LOW HIGH, or NAME LOW for the last")
 	}
@@ -47,7 +47,7 @@ func (s *settings) addPattern(words []string) error {
 	case slices.ContainsFunc(s.patterns, func(p pattern) bool { return p.name == added.name }):
 		return fmt.Errorf("an earlier pattern is called %q; choose another name", added.name)
 	}
-	s.patterns = append(s.patterns, added)
+	s.patterns, s.patternBounds = append(s.patterns, added), append(s.patternBounds, words[1:]...)
 	return nil
 }
 
@@ -62,6 +62,19 @@ func parseBound(word string) (float64, bool) {
 	return config.ParseScaled(word)
 }
 
+const megaOrMinutes = "m is 1024 × 1024 here, and not minutes or thousandths; write a number in the unit of count_key, such as 60, or 1M for a size"
+
+// mayBeMinutes reports whether a bound ends in m, and no other shows that they are sizes.
+func mayBeMinutes(bounds []string) bool {
+	endsIn := func(letters string) bool {
+		return slices.ContainsFunc(bounds, func(bound string) bool {
+			bound = strings.TrimRight(bound, "]")
+			return bound != "" && strings.Contains(letters, bound[len(bound)-1:])
+		})
+	}
+	return endsIn("m") && !endsIn("kKMgGtT")
+}
+
 // lacksName reports whether the pattern reads like LOW HIGH, though it was taken as NAME LOW.
 func (p pattern) lacksName() bool {
 	low, isNumber := parseBound(p.name)
@@ -69,7 +82,10 @@ func (p pattern) lacksName() bool {
 }
 
 // warnOfPatterns names the patterns that are valid, but probably do not mean what their author did.
-func (s *settings) warnOfPatterns(given *config.Given) {
+func (s *counting) warnOfPatterns(given *config.Given) {
+	if mayBeMinutes(s.patternBounds) {
+		given.Warnings = append(given.Warnings, "a bound of a pattern ends in m; "+megaOrMinutes)
+	}
 	for i, p := range s.patterns {
 		option := fmt.Sprint("pattern", i+1)
 		if !given.Has(option) {
@@ -79,11 +95,11 @@ func (s *settings) warnOfPatterns(given *config.Given) {
 		within := slices.IndexFunc(earlier, func(e pattern) bool { return e.low == p.low || e.high == p.high })
 		switch {
 		case p.lacksName():
-			warn(given, option, "is a range called %q that takes %v and more; if you meant LOW and HIGH, put a NAME before them", p.name, p.low)
+			given.Warnf(option, "is a range called %q that takes %v and more; if you meant LOW and HIGH, put a NAME before them", p.name, p.low)
 		case covers(earlier, p):
-			warn(given, option, "never counts, because the first match wins and earlier patterns take its whole range; put it before them")
+			given.Warnf(option, "never counts, because the first match wins and earlier patterns take its whole range; put it before them")
 		case within >= 0:
-			warn(given, option, "leaves out the values that %q takes, because a record counts only in its first match; "+
+			given.Warnf(option, "leaves out the values that %q takes, because a record counts only in its first match; "+
 				"give them separate ranges, or use metric_name and buckets for cumulative buckets as in Prometheus", earlier[within].name)
 		}
 	}
@@ -112,14 +128,14 @@ func match(patterns []pattern, n float64) int {
 }
 
 // rangeOf returns the index of the sample's pattern, or len(patterns) if it is unmatched.
-func (s *settings) rangeOf(sample sample) int {
+func (s *counting) rangeOf(sample sample) int {
 	if !sample.isNumber {
 		return len(s.patterns)
 	}
 	return match(s.patterns, sample.value)
 }
 
-func (s *settings) patternName(i int) string {
+func (s *counting) patternName(i int) string {
 	if i == len(s.patterns) {
 		return unmatched
 	}

@@ -16,7 +16,7 @@ type quantile struct {
 	rank float64
 }
 
-func (s *settings) setQuantiles(words []string) error {
+func (s *reportSettings) setQuantiles(words []string) error {
 	for _, word := range words {
 		rank, ok := parseRank(word)
 		if !ok || rank < 0 || rank > 1 {

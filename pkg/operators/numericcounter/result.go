@@ -16,14 +16,8 @@ const (
 // largestPiece is about the most that is reported in one call, also on a host that never falls behind.
 const largestPiece = 4 * resultSize
 
-const (
-	overflowField = "overflow"
-	// overflowTag stands for the overflow group's tag in a tag or a field's name, which cannot be null.
-	overflowTag = "_overflow"
-)
-
 // figureNames returns the names of the figures in a group's result.
-func (s *settings) figureNames() (names []string) {
+func (s *reportSettings) figureNames() (names []string) {
 	if len(s.patterns) == 0 {
 		names = append(names, "count", "rate")
 	} else {
@@ -35,8 +29,13 @@ func (s *settings) figureNames() (names []string) {
 	if s.outputMessages {
 		names = append(names, "messages")
 	}
+	if s.distinctKey != nil {
+		names = append(names, "distinct")
+	}
 	if s.summary {
 		names = append(names, "sum", "min", "max", "mean")
+	} else if s.ranksBySum() {
+		names = append(names, "sum")
 	}
 	for _, q := range s.quantiles {
 		names = append(names, q.name)
@@ -45,25 +44,37 @@ func (s *settings) figureNames() (names []string) {
 }
 
 // resultFields returns the names that a group's result uses beside its group_by values.
-func (s *settings) resultFields() []string {
-	names := append(s.figureNames(), overflowField)
+func (s *reportSettings) resultFields() []string {
+	names := append(s.figureNames(), s.restField())
+	if s.silentAfter > 0 {
+		names = append(names, silentField, lastSeenField)
+	}
 	if s.showsTag() {
 		names = append(names, "tag")
 	}
 	return names
 }
 
+// restField marks the result of the overflow group, which under top has all the smaller groups.
+func (s *reportSettings) restField() string {
+	if s.top > 0 {
+		return "other"
+	}
+	return overflowField
+}
+
 // showsTag reports whether a group's input tag is shown nowhere but in a field.
-func (s *settings) showsTag() bool { return s.byTag() && !s.outputPerTag }
+func (s *reportSettings) showsTag() bool { return s.byTag && !s.outputPerTag }
 
 // sharesResult reports whether all tags go in one result, with the tag before each field's name.
-func (s *settings) sharesResult() bool {
-	return s.showsTag() && len(s.groupBy) == 0 && !s.havingIsPerTag && !s.tag.UsesTag()
+func (s *reportSettings) sharesResult() bool {
+	return s.showsTag() && len(s.groupBy) == 0 && !s.havingIsPerTag && !s.tag.UsesTag() && s.top == 0
 }
 
 // resultWriter turns tallies into results.
 type resultWriter struct {
-	*settings
+	*reportSettings
+	sketches  *sketches[tally]
 	builder   record.Builder
 	stamp     int64
 	made      int    // the bytes of the present piece
@@ -76,20 +87,40 @@ type resultWriter struct {
 func (w *resultWriter) add(g *group, stamp int64, covered time.Duration, out operator.Emitter) {
 	// The two clocks are read nanoseconds apart, which must not show in a rate.
 	seconds := max(covered.Round(time.Millisecond), time.Millisecond).Seconds()
-	var tag record.Value
-	var values []byte
-	tagText, isOverflow := []byte(overflowTag), w.isOverflow(g)
-	if !isOverflow {
-		tag, values = record.Cut(g.Data)
-		tagText, _ = tag.Text()
+	var distinct float64
+	if w.distinctKey != nil {
+		distinct = w.sketches.count(g.Data, g.Value.distinct)
+	}
+	identity, tag, isOverflow := g.Data, tagIn(g.Data), w.isOverflow(g)
+	if isOverflow { // a tag, or a field's name, cannot be null
+		identity, tag = nil, []byte("_"+w.restField())
 	}
 	w.stamp = stamp
 	if w.sharesResult() {
-		w.prefix = append(append(w.prefix[:0], tagText...), '_')
+		w.prefix = append(append(w.prefix[:0], tag...), '_')
 		w.makeRoom(out)
-		w.putFigures(&g.Value, seconds, out)
+		w.putFigures(&g.Value, distinct, seconds, out)
 		return
 	}
+	w.start(identity, stamp)
+	if isOverflow {
+		w.builder.Put(w.restField(), isTrue)
+	}
+	w.putFigures(&g.Value, distinct, seconds, out)
+	w.emit(tag, out)
+}
+
+var isTrue = record.Value("\xc3")
+
+func tagIn(identity []byte) []byte {
+	tag, _ := record.Cut(identity)
+	text, _ := tag.Text()
+	return text
+}
+
+// start begins the result of one group with its values and tag. Without an identity, those are null.
+func (w *resultWriter) start(identity []byte, stamp int64) {
+	tag, values := record.Cut(identity)
 	w.builder.StartAt(stamp)
 	for _, field := range w.groupBy {
 		var value record.Value
@@ -99,11 +130,6 @@ func (w *resultWriter) add(g *group, stamp int64, covered time.Duration, out ope
 	if w.showsTag() {
 		w.builder.Put("tag", tag)
 	}
-	if isOverflow {
-		w.builder.Put(overflowField, record.Value("\xc3"))
-	}
-	w.putFigures(&g.Value, seconds, out)
-	w.emit(tagText, out)
 }
 
 // makeRoom starts a shared result, unless there is one with room.
@@ -143,8 +169,8 @@ func (w *resultWriter) flush(out operator.Emitter) {
 func (w *resultWriter) tagFor(inputTag []byte) []byte {
 	switch {
 	case !w.outputPerTag:
-		w.tag = w.settings.tag.Append(w.tag[:0], inputTag)
-	case w.byTag():
+		w.tag = w.counting.tag.Append(w.tag[:0], inputTag)
+	case w.byTag:
 		w.tag = record.AppendPrefixedTag(w.tag[:0], w.tagPrefix, inputTag)
 	default:
 		w.tag = record.AppendPrefixedTag(w.tag[:0], w.tagPrefix, []byte("all"))
@@ -166,7 +192,7 @@ func (w *resultWriter) putFloat(name, suffix string, value float64) {
 	w.builder.PutFloat(w.field(name, suffix), value)
 }
 
-func (w *resultWriter) putFigures(t *tally, seconds float64, out operator.Emitter) {
+func (w *resultWriter) putFigures(t *tally, distinct, seconds float64, out operator.Emitter) {
 	var matched float64
 	for _, count := range t.counts[:len(w.patterns)] {
 		matched += count
@@ -184,11 +210,16 @@ func (w *resultWriter) putFigures(t *tally, seconds float64, out operator.Emitte
 	if w.outputMessages {
 		w.putCount("messages", "", total)
 	}
+	if w.distinctKey != nil {
+		w.putCount("distinct", "", distinct)
+	}
 	if t.numbers == 0 {
 		return
 	}
-	if w.summary {
+	if w.summary || w.ranksBySum() {
 		w.putFloat("sum", "", t.sum)
+	}
+	if w.summary {
 		w.putFloat("min", "", t.min)
 		w.putFloat("max", "", t.max)
 		w.putFloat("mean", "", t.sum/t.numbers)

@@ -3,6 +3,8 @@ package numericcounter
 import (
 	"bytes"
 
+	"github.com/cespare/xxhash/v2"
+
 	"weir/pkg/operator"
 	"weir/pkg/record"
 )
@@ -11,16 +13,18 @@ import (
 type sample struct {
 	value, weight float64
 	isNumber      bool
+	hash          uint64 // of the value of distinct_key, or 0
 }
 
 // reader reads the samples of records.
 type reader struct {
-	valueField, weightField *record.Field
-	notNumber, badWeight    *record.Error
+	valueField, weightField, distinctField *record.Field
+	notNumber, badWeight                   *record.Error
+	encoded                                []byte
 }
 
-func newReader(s *settings, notNumber string) reader {
-	r := reader{valueField: s.countKey, weightField: s.weightKey, badWeight: record.WeightError(s.weightKey)}
+func newReader(s *counting, notNumber string) reader {
+	r := reader{valueField: s.countKey, weightField: s.weightKey, distinctField: s.distinctKey, badWeight: record.WeightError(s.weightKey)}
 	if s.countKey != nil {
 		r.notNumber = s.countKey.NewError("not_a_number", notNumber)
 	}
@@ -42,7 +46,18 @@ func (rd *reader) read(r *record.Record, out operator.Emitter) (s sample, ok boo
 		}
 	}
 	s.weight = r.Weight(rd.weightField, rd.badWeight)
+	if rd.distinctField != nil {
+		s.hash = rd.hashOf(r.Identifier(rd.distinctField))
+	}
 	return s, true
+}
+
+func (rd *reader) hashOf(value record.Value) uint64 {
+	if value == nil {
+		return 0
+	}
+	rd.encoded = value.AppendKey(record.Reuse(rd.encoded))
+	return max(1, xxhash.Sum64(rd.encoded))
 }
 
 // isBlank reports whether a value is what access logs write where they have no number.
@@ -53,7 +68,7 @@ func isBlank(value record.Value) bool {
 }
 
 // fate is the fate of a record that has been counted.
-func (s *settings) fate(out operator.Emitter) operator.Fate {
+func (s *counting) fate(out operator.Emitter) operator.Fate {
 	if !s.keepInput {
 		return operator.Absorbed
 	}

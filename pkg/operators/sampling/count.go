@@ -1,150 +1,108 @@
 package sampling
 
 import (
+	"math"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
+	"weir/pkg/clock"
 	"weir/pkg/keyed"
-	"weir/pkg/operator"
-	"weir/pkg/record"
 )
 
-// unit is the state of sampling by count.
-type unit struct {
-	position int     // records since the last Nth
-	pending  float64 // the weight of the records since the last that passed
-	// The unit's minute, and how many records the minimum rate has passed in it.
-	minuteStart time.Duration
-	inMinute    int
-	bucket      bucket
-	clock       eventClock
+// counter passes one of each N records in a row of a unit, and those of the minimum rate.
+type counter struct {
+	units[count]
+	ledger ledger
 }
 
-func (u *unit) state(codec *keyed.Codec) {
+type count struct {
+	// blocks is how many runs of N records have ended. position is the records of the present one, of which the chosen one passes.
+	blocks, position, chosen int
+	// pending is the weight of the records since the last that passed.
+	pending float64
+	// The unit's minute, and how many records the minimum rate has passed in it.
+	time        clock.Stream
+	minuteStart int64
+	inMinute    int
+}
+
+func (u *count) state(codec *keyed.Codec) {
+	keyed.Int(codec, &u.blocks)
 	keyed.Int(codec, &u.position)
+	keyed.Int(codec, &u.chosen)
 	keyed.Float(codec, &u.pending)
+	keyed.Int(codec, &u.time.Offset)
 	keyed.Int(codec, &u.minuteStart)
 	keyed.Int(codec, &u.inMinute)
-	u.bucket.state(codec)
-	u.clock.state(codec)
 }
 
-// forgetAfter is how long a unit must have been idle to give its place to a
-// new one. Otherwise pods that are long gone would fill the table for ever.
-const forgetAfter = 10 * time.Minute
+func newCounter(s *sampler) *counter {
+	return &counter{units: units[count]{bounded: newBounded[count](s), s: s}, ledger: newLedger(s)}
+}
 
-// sharedKey stands for the shared unit. No real key is spelled so.
-const sharedKey = "_overflow"
+// counts reports whether any record may need a count.
+func (s *settings) counts() bool {
+	return s.interval.fixed != 1 || s.minimumRate > 0 || s.rulesFile != ""
+}
 
-func (s *sampler) count(now operator.Now, r *record.Record, weight float64, out operator.Emitter) operator.Fate {
-	u := s.unitOf(now, r, out)
-	unitTime := s.timeOf(u, now, r)
-	var waiting *keyed.Entry[spare]
-	if s.spares.Len() > 0 {
-		waiting = s.waitingSpare(unitTime, out)
+func (g *counter) state(codec *keyed.Codec) {
+	g.shared.state(codec)
+	g.State(codec, func(e *keyed.Entry[count]) { e.Value.state(codec) })
+}
+
+func (g *counter) take(c *candidate) verdict {
+	s := g.s
+	if c.why = byCount; c.interval == 1 && s.minimumRate == 0 {
+		return passes
 	}
-	u.pending += weight
-	u.position++
-	isNth := u.position >= s.interval
-	if isNth {
-		u.position = 0
+	var own uint64 // records with another interval have a count of their own
+	if c.interval != s.interval.fixed {
+		own = math.Float64bits(c.interval)
 	}
-	why := operator.PassedByCount
+	u, lacked := g.of(c.r, own)
+	s.noteLacked(c, lacked)
+	// Under a fraction the runs differ by one in length, so that they average N.
+	length := int(math.Floor(float64(u.blocks+1)*c.interval) - math.Floor(float64(u.blocks)*c.interval))
+	if u.position == 0 {
+		u.chosen = length
+		if u.blocks > 0 && s.pick != "last" {
+			u.chosen = 1 + int(mix(xxhash.Sum64(g.key), uint64(u.blocks))%uint64(length))
+		}
+	}
+	u.position, u.pending = u.position+1, u.pending+c.weight
+	isChosen := u.position == min(u.chosen, length)
+	if u.position >= length {
+		u.blocks, u.position = u.blocks+1, 0
+	}
+	c.exempt = s.minimumRate > 0 && g.isUnderMinimum(u, c)
 	switch {
-	case s.minimumRate > 0 && u.underMinimum(unitTime, s.minimumRate):
-	case !isNth:
-		return operator.Dropped
-	case s.maxRate == 0 || u.bucket.admit(unitTime, s.bucketRate()):
-	case !s.keepsSpares():
-		return operator.Dropped
-	case len(r.Raw) <= s.env.MaxRecord:
-		s.holdSpare(now, r, spare{u.pending, unitTime}, waiting, out)
-		return operator.Held
-	case waiting != nil:
-		waiting.Value.weight = u.pending
-		return operator.Dropped
-	default: // nothing could carry its weight
-		r.Note(operator.ErrTooLarge)
-		why = operator.PassedByLimit
+	case !isChosen && !c.exempt:
+		return drops
+	case s.pick == "last":
+		c.weight = u.pending
+	case !c.exempt:
+		c.weight *= float64(length) // the gap since the last one would favour the lines that come late in a cycle
 	}
-	if waiting != nil {
-		s.dropSpare(waiting, out)
-	}
-	weight, u.pending = u.pending, 0
-	return s.pass(r, weight, why, out)
+	u.pending = 0
+	return passes
 }
 
-func (u *unit) underMinimum(now time.Duration, minimum int) bool {
-	if u.inMinute == 0 || now-u.minuteStart >= time.Minute {
-		u.minuteStart, u.inMinute = now, 0
+func (g *counter) isUnderMinimum(u *count, c *candidate) bool {
+	s := g.s
+	at := s.timeOf(&u.time, c.r)
+	if at.behind {
+		if cell := g.ledger.cell(xxhash.Sum64(g.key), at.minute()); !g.ledger.standsStill(cell) {
+			cell.used++
+			return cell.used <= float32(s.minimumRate)
+		}
 	}
-	if u.inMinute == minimum {
+	if u.inMinute == 0 || time.Duration(at.present-u.minuteStart).Abs() >= time.Minute {
+		u.minuteStart, u.inMinute = at.present, 0
+	}
+	if u.inMinute == s.minimumRate {
 		return false
 	}
 	u.inMinute++
 	return true
-}
-
-// unitOf returns the record's unit, and under a budget leaves its key in s.key.
-func (s *sampler) unitOf(now operator.Now, r *record.Record, out operator.Emitter) *unit {
-	// A chunk has one tag, so the last unit is nearly always the one. Only a budget needs the key.
-	if len(s.unitFields) == 0 && s.maxRate == 0 {
-		if e := s.units.LastUsed(); e != nil && (!s.unitIsTag || record.IsTagKey(e.Key(), r.Tag)) {
-			e.Touched = now.Monotonic
-			return &e.Value
-		}
-	}
-	s.key = record.Reuse(s.key)
-	if s.unitIsTag {
-		s.key = record.AppendTagKey(s.key, r.Tag)
-	}
-	var missing int
-	s.key, missing = r.AppendIdentifiers(s.key, s.unitFields)
-	if missing >= 0 && s.hashKey == nil { // one that lacks hash_key is counted already
-		out.Count(operator.MissingKey, 1)
-	}
-	if e := s.units.Find(s.key); e != nil {
-		s.units.Touch(e, now.Monotonic)
-		return &e.Value
-	}
-	if !s.makeRoomForUnit(now, out) {
-		out.Warn("max_keys or max_memory is reached; new units share one count")
-		s.key = append(s.key[:0], sharedKey...)
-		return &s.shared
-	}
-	return &s.units.Insert(s.key, now.Monotonic).Value
-}
-
-// countsExactly reports whether every record's weight leaves with a record of its own unit. Such a
-// unit can be forgotten at any time, and sharing would hide a rare line behind a common one.
-func (s *sampler) countsExactly() bool { return s.interval == 1 && s.keepsSpares() }
-
-// limitUnits leaves half of max_memory to held records, where there can be any. Requests
-// get half of max_keys too, while a spare belongs to its unit and is no key of its own.
-func (s *sampler) limitUnits() {
-	budget := s.env.Budget
-	s.maxUnits, s.maxUnitBytes = budget.MaxKeys, budget.MaxBytes
-	switch {
-	case s.hold > 0:
-		s.maxUnits, s.maxUnitBytes = (budget.MaxKeys+1)/2, budget.MaxBytes/2
-	case s.keepsSpares():
-		budget.MaxKeys, s.maxUnitBytes = 2*budget.MaxKeys+1, budget.MaxBytes/2
-	}
-}
-
-func (s *sampler) makeRoomForUnit(now operator.Now, out operator.Emitter) bool {
-	room := s.maxUnitBytes - s.units.Cost(len(s.key))
-	for room >= 0 && (s.units.Len() >= s.maxUnits || s.units.KeyBytes() > room) {
-		if s.units.QuietAt(forgetAfter) > now.Monotonic {
-			if !s.countsExactly() {
-				return false
-			}
-			out.Evicted()
-		}
-		e := s.units.LeastUsed()
-		if waiting := s.spares.Find(e.Key()); waiting != nil {
-			s.passSpare(waiting, operator.PassedByLimit, out)
-		}
-		s.units.Remove(e)
-	}
-	return room >= 0
 }

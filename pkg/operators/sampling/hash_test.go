@@ -25,22 +25,34 @@ var largestInterval = map[string]int{
 	"4bf92f3577b34da6a3ce929d0e0e4736": 5,
 	"4BF92F3577B34DA6A3CE929D0E0E4736": 5,
 	"ffffffffffffffffff00000000000000": 1,
-	"0000000000000000007fffffffffffff": 1,
-	"00000000000000000080000000000000": 2,
-	"000000000000000000aaaaaaaaaaaaaa": 2,
-	"000000000000000000aaaaaaaaaaaaab": 3,
-	"000000000000000000e6666666666666": 9,
-	"000000000000000000e6666666666667": 10,
+	"1000000000000000007fffffffffffff": 1,
+	"10000000000000000080000000000000": 2,
+	"100000000000000000aaaaaaaaaaaaaa": 2,
+	"100000000000000000aaaaaaaaaaaaab": 3,
+	"100000000000000000e6666666666666": 9,
+	"100000000000000000e6666666666667": 10,
 
 	// A traceparent is its trace id.
 	traceparent: 5,
 	"00-4BF92F3577B34DA6A3CE929D0E0E4736-B7AD6B7169203331-00":        5,
 	"cc-4bf92f3577b34da6a3ce929d0e0e4736-b7ad6b7169203331-01-future": 5,
 
+	// Other spellings.
+	"4bf92f35-77b3-4da6-a3ce-929d0e0e4736": 5,
+	"4BF92F35-77B3-7DA6-A3CE-929D0E0E4736": 5,
+	"bf92f3577b34da6a3ce929d0e0e4736":      5,
+
+	// An id of 64 bits is hashed, also when it is padded.
+	"00f067aa0ba902b7":                 5,
+	"00F067AA0BA902B7":                 5,
+	"000000000000000000f067aa0ba902b7": 5,
+	"00000000000000000f067aa0ba902b7":  5,
+	"0000000000000000a3ce929d0e0e4736": 1,
+
 	// Nearly trace ids, which are hashed.
-	"4bf92f3577b34da6a3ce929d0e0e473":      2,
+	"4bf92f3577b34da6a3ce929d0e0e47":       9,
 	"4bf92f3577b34da6a3ce929d0e0e473g":     1,
-	"4bf92f35-77b3-4da6-a3ce-929d0e0e4736": 1,
+	"4bf92f35-77b3-1da6-a3ce-929d0e0e4736": 6,
 }
 
 func TestHashAgreesWithValuesComputedElsewhere(t *testing.T) {
@@ -95,13 +107,14 @@ func TestHashKeyThatIsNotRandomIsWarnedOf(t *testing.T) {
 		records []string
 		want    string
 	}{
-		"a counter in 32 digits":  {ot.Numbered(`{"id":"%032x"}`, 1, 300), "far less often than one in 10"},
-		"a 64-bit id, then zeros": {ot.Numbered(`{"id":"%016x0000000000000000"}`, 1, 300), "far less often than one in 10"},
-		"a counter near the top":  {ot.Numbered(`{"id":"ffffffffffffffffffffffff%08x"}`, 1, 300), "far more often than one in 10"},
-		"a level":                 {slices.Repeat([]string{`{"id":"a"}`, `{"id":"abc"}`}, 1000), "too few different values"},
-		"a counter as a number":   {ot.Numbered(`{"id":%d}`, 1, 5000), ""},
-		"long requests":           {longRequests, ""},
-		"a few requests":          {ot.Numbered(`{"id":"%032x"}`, 1, 20), ""},
+		"a counter in 32 digits":   {ot.Numbered(`{"id":"1%031x"}`, 1, 300), "far less often than one in 10"},
+		"a 64-bit id, then zeros":  {ot.Numbered(`{"id":"%016x0000000000000000"}`, 1, 300), "far less often than one in 10"},
+		"a counter near the top":   {ot.Numbered(`{"id":"ffffffffffffffffffffffff%08x"}`, 1, 300), "far more often than one in 10"},
+		"a level":                  {slices.Repeat([]string{`{"id":"a"}`, `{"id":"abc"}`}, 1000), "too few different values"},
+		"a 64-bit counter, padded": {ot.Numbered(`{"id":"%032x"}`, 1, 5000), ""},
+		"a counter as a number":    {ot.Numbered(`{"id":%d}`, 1, 5000), ""},
+		"long requests":            {longRequests, ""},
+		"a few requests":           {ot.Numbered(`{"id":"%032x"}`, 1, 20), ""},
 	} {
 		for _, options := range []string{"", "; keep id == 'x'; hold 1s"} {
 			in := ot.Start(t, Definition, "interval 10; hash_key id"+options)

@@ -18,7 +18,8 @@ func TestReplayGivesLiveResults(t *testing.T) { ot.CheckReplay(t, Definition, dr
 
 func drawScenario(o *ot.Options) ot.Scenario {
 	m := &model{interval: ot.Pick(o, "interval", 2, 1, 3), maxKeys: o.MaxKeys()}
-	m.units, m.counted = map[string]*modelUnit{}, map[string]countedRecord{}
+	o.Set("pick", "last")
+	m.units, m.weights, m.counted = map[string]*modelUnit{}, map[string]float64{}, map[string]countedRecord{}
 	m.unhashed, m.earlier, m.suspectUntil = map[float64]bool{}, math.MaxInt, -1
 	m.unit = ot.Pick(o, "sample_unit", "", "all", o.Key(), "tag, k", "k,other")
 	m.minimum = ot.Pick(o, "minimum_rate_per_min", 0, 0, 1, 3)
@@ -27,12 +28,12 @@ func drawScenario(o *ot.Options) ot.Scenario {
 	m.keeps, m.weighs = o.Maybe("keep", "status >= 500"), o.Maybe("rate_key", "w")
 	m.hashes = o.Maybe("hash_key", "request")
 	if !m.hashes {
-		m.budget = ot.Pick(o, "max_rate_per_min", 0, m.minimum+1, m.minimum+3, m.minimum+10)
+		m.limit = ot.Pick(o, "max_rate_per_min", 0, m.minimum+1, m.minimum+3, m.minimum+10)
 	} else if m.keeps && !o.Replay { // a gap in event time decides nothing, so a replay keeps more
 		m.hold = ot.Pick(o, "hold", 2*time.Second, 5*time.Second, 0)
 		m.maxRecords = ot.Pick(o, "max_records", 0, 0, 3)
 	}
-	return ot.Scenario{Model: m, Patient: m.hold > 0, Once: m.interval == 1 && m.budget == 0 && !m.keepInput, Fields: []ot.Choices{
+	return ot.Scenario{Model: m, Patient: m.hold > 0, Once: m.interval == 1 && m.limit == 0 && !m.keepInput, Fields: []ot.Choices{
 		ot.Keys("k"),
 		{Name: "request", Values: []string{`"req-3"`, `"req-4"`, `7`, `"7"`, `"` + traceID + `"`, `"` + traceparent + `"`, `"-"`, `""`, `0`, ``}},
 		{Name: "status", Values: []string{`200`, `200`, `200`, `"200"`, `"-"`, ``, `"503"`}},
@@ -42,13 +43,14 @@ func drawScenario(o *ot.Options) ot.Scenario {
 
 type model struct {
 	ot.Expected
-	interval, minimum, budget, maxKeys, maxRecords int
-	unit                                           string
-	add, remove, keepInput, keeps, weighs, hashes  bool
-	hold                                           time.Duration
+	interval, minimum, limit, maxKeys, maxRecords int
+	unit                                          string
+	add, remove, keepInput, keeps, weighs, hashes bool
+	hold                                          time.Duration
 
 	units    map[string]*modelUnit
 	shared   modelUnit
+	weights  map[string]float64
 	requests []*modelRequest // oldest first
 	// suspectUntil is when the last failed request that was forgotten would have been quiet.
 	suspectUntil time.Duration
@@ -57,21 +59,25 @@ type model struct {
 	unhashed map[float64]bool
 	earlier  int
 
-	// Only bounds are promised once a unit is over its budget.
-	overBudget bool
-	counted    map[string]countedRecord // by id
+	// Only bounds are promised once a unit is over its limit.
+	overLimit bool
+	// sharesApart is true once the count and the limit may each have other units in their shared one.
+	sharesApart bool
+	counted     map[string]countedRecord // by id
 }
 
 type countedRecord struct {
 	unit    *modelUnit
+	name    string // of its unit, whose weight may outlast it
 	tag     string // of its sample
 	arrived time.Duration
 }
 
 type modelUnit struct {
 	count, inMinute int
-	pending, weight float64
+	pending         float64
 	minuteStart     time.Duration
+	lag             time.Duration // of its time behind the real time
 	ot.Use
 	nths []time.Duration
 }
@@ -131,7 +137,7 @@ func (m *model) Record(in ot.Input) {
 			m.sample(in, m.hashedWeight(in))
 		}
 	}
-	if len(m.units)+len(m.requests) > m.maxKeys {
+	if len(m.requests) > m.maxKeys {
 		m.giveUp(ot.ByUse(m.requests)[0])
 	}
 }
@@ -154,46 +160,45 @@ func (m *model) hashedWeight(in ot.Input) float64 {
 	return weight * float64(m.interval) / earlier
 }
 
-func (m *model) unitOf(in ot.Input) *modelUnit {
-	var name string
+func (m *model) unitOf(in ot.Input) (_ *modelUnit, name string) {
 	for field := range strings.SplitSeq(cmp.Or(m.unit, "tag"), ",") {
 		name += "/" + in.Identifier(strings.TrimSpace(field))
 		if field == "tag" {
 			name += in.Tag
 		}
 	}
-	room := m.maxKeys
-	if m.hold > 0 {
-		room = (room + 1) / 2
-	}
-	if m.units[name] == nil && len(m.units) == room {
+	if m.units[name] == nil && len(m.units) == m.maxKeys {
 		idlest := ot.ByUse(slices.Collect(maps.Values(m.units)))[0]
-		if exact := m.interval == 1 && m.budget > 0 && m.weighs; !exact && m.Now-idlest.Seen <= 10*time.Minute {
-			return &m.shared
+		if exact := m.interval == 1 && m.limit > 0 && m.weighs; !exact && m.Now-idlest.Seen <= 10*time.Minute {
+			m.sharesApart = m.sharesApart || m.limit > 0 && (m.interval > 1 || m.minimum > 0)
+			return &m.shared, ""
 		}
 		maps.DeleteFunc(m.units, func(_ string, u *modelUnit) bool { return u == idlest })
 	}
 	if m.units[name] == nil {
 		m.units[name] = &modelUnit{}
 	}
-	return m.units[name]
+	return m.units[name], name
 }
 
 func (m *model) count(in ot.Input) {
-	u := m.unitOf(in)
-	if u.count == 0 || m.Now-u.minuteStart >= time.Minute {
-		u.minuteStart, u.inMinute = m.Now, 0
+	u, name := m.unitOf(in)
+	if lag := max(0, m.Now-in.EventTime); u.count == 0 || lag < u.lag {
+		u.lag = lag
+	}
+	if now := m.Now - u.lag; u.count == 0 || now-u.minuteStart >= time.Minute {
+		u.minuteStart, u.inMinute = now, 0
 	}
 	m.Touch(&u.Use)
 	u.count, u.inMinute = u.count+1, u.inMinute+1
-	u.pending, u.weight = u.pending+in.Weight("w"), u.weight+in.Weight("w")
-	m.counted[in.Key("id")] = countedRecord{u, m.tagFor(in.Tag), in.Arrived}
+	u.pending, m.weights[name] = u.pending+in.Weight("w"), m.weights[name]+in.Weight("w")
+	m.counted[in.Key("id")] = countedRecord{u, name, m.tagFor(in.Tag), in.Arrived}
 	if u.inMinute > m.minimum {
 		if u.count%m.interval != 0 {
 			return
 		}
 		u.nths = append(u.nths, m.Now)
-		m.overBudget = m.overBudget || m.budget > 0 && mostInAMinute(u.nths) > m.budget-m.minimum
+		m.overLimit = m.overLimit || m.limit > 0 && mostInAMinute(u.nths) > m.limit-m.minimum
 	}
 	m.sample(in, u.pending)
 	u.pending = 0
@@ -252,10 +257,10 @@ func (m *model) Stop() {
 	}
 }
 
-// Verify wants, of a load that went over its budget, a part of what would have
-// passed without one, within twice the budget, and weighing no more than the truth.
+// Verify wants, of a load that went over its limit, a part of what would have
+// passed without one, within twice the limit, and weighing no more than the truth.
 func (m *model) Verify(t ot.T, got []ot.Output) {
-	if !m.overBudget {
+	if !m.overLimit && !m.sharesApart {
 		m.Expected.Verify(t, got)
 		return
 	}
@@ -264,26 +269,25 @@ func (m *model) Verify(t ot.T, got []ot.Output) {
 	for _, o := range m.Want {
 		allowed[name(o)] = true
 	}
-	passed, weights := map[*modelUnit][]time.Duration{}, map[*modelUnit]float64{}
+	passed, weights := map[*modelUnit][]time.Duration{}, map[string]float64{}
 	for _, o := range got {
 		if !allowed[name(o)] {
-			t.Fatalf("%v is repeated, or would not have passed without a budget", o)
+			t.Fatalf("%v is repeated, or would not have passed without a limit", o)
 		}
 		delete(allowed, name(o))
 		counted := m.counted[o.Fields()["id"].(string)]
-		if o.Tag != counted.tag {
+		if o.Tag != counted.tag || m.sharesApart {
 			continue
 		}
 		u := counted.unit
 		passed[u] = append(passed[u], counted.arrived)
 		slices.Sort(passed[u])
-		if mostInAMinute(passed[u]) > 2*m.budget {
-			t.Fatalf("%v is over twice the budget:\n%s", o, ot.Describe(got))
+		if mostInAMinute(passed[u]) > 2*m.limit {
+			t.Fatalf("%v is over twice the limit:\n%s", o, ot.Describe(got))
 		}
 		if weight, _ := o.Fields()["w"].(float64); m.weighs {
-			weights[u] += weight
-			if weights[u] > u.weight {
-				t.Fatalf("%v brings its unit's weight to %v of %v:\n%s", o, weights[u], u.weight, ot.Describe(got))
+			if weights[counted.name] += weight; weights[counted.name] > m.weights[counted.name] {
+				t.Fatalf("%v brings its unit's weight to %v of %v:\n%s", o, weights[counted.name], m.weights[counted.name], ot.Describe(got))
 			}
 		}
 	}

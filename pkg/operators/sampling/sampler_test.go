@@ -33,7 +33,7 @@ func TestEveryNthOfEachUnitPasses(t *testing.T) {
 		"$u['x']": {`a {"u":2}`, `b {"u":"1"}`, `b {"tag":1}`},
 	} {
 		t.Run(unit, func(t *testing.T) {
-			in := ot.Start(t, Definition, "interval 2; sample_unit "+unit)
+			in := ot.Start(t, Definition, "interval 2; pick last; sample_unit "+unit)
 			in.Feed("a", `{"u":1}`, `{"u":2}`, `{}`)
 			in.Feed("b", `{"u":"1"}`, `{"u":2,"tag":1}`, `{"tag":1}`)
 			in.Expect(want...)
@@ -93,7 +93,7 @@ func TestAnyValueOfTheUnitFieldIsAUnit(t *testing.T) {
 }
 
 func TestMinimumRatePassesTheFirstOfEachMinute(t *testing.T) {
-	in := ot.Start(t, Definition, "interval 5; minimum_rate_per_min 3")
+	in := ot.Start(t, Definition, "interval 5; pick last; minimum_rate_per_min 3")
 	in.Wait(30 * time.Second)
 	in.Feed("a", numbered(1, 10)...)
 	in.Expect(`a {"n":1}`, `a {"n":2}`, `a {"n":3}`, `a {"n":5}`, `a {"n":10}`)
@@ -120,13 +120,13 @@ func TestKeepInputSendsAllOnBesideTheSample(t *testing.T) {
 }
 
 func TestKeptRecordsPassUncounted(t *testing.T) {
-	in := ot.Start(t, Definition, "interval 2; keep n == 2; rate_key w")
+	in := ot.Start(t, Definition, "interval 2; pick last; keep n == 2; rate_key w")
 	in.Feed("a", numbered(1, 4)...)
 	in.Expect(`a {"n":2,"w":1}`, `a {"n":3,"w":2}`)
 }
 
 func TestWeightsCarryThroughTwoSamplers(t *testing.T) {
-	in := ot.Start(t, Definition, "interval 3; rate_key w; hash_key id")
+	in := ot.Start(t, Definition, "interval 3; pick last; rate_key w; hash_key id")
 	in.Feed("a", `{"w":10}`, `{"w":"heavy"}`, `{"w":"2.5","n":3}`, `{"id":"req-3"}`, `{"id":"req-3","w":8}`)
 	in.Expect(`a {"n":3,"w":13.5}`, `a {"id":"req-3","w":3}`, `a {"id":"req-3","w":8}`)
 	if in.Totals().Errors != 1 || !strings.Contains(in.Problems(), `field "w" is not a number`) {
@@ -167,7 +167,7 @@ func TestUnitsStayWithinMaxMemory(t *testing.T) {
 }
 
 func TestOutputFormDeliversOnlyWhatPasses(t *testing.T) {
-	in := ot.StartAs(t, runner.Output, Definition, "interval 2; condition n > 1")
+	in := ot.StartAs(t, runner.Output, Definition, "interval 2; pick last; when n > 1")
 	in.Feed("a", numbered(1, 4)...)
 	in.Expect(`a {"n":3}`)
 }
@@ -183,7 +183,7 @@ func TestProcessorHoldsNothingUnderABudget(t *testing.T) {
 const holding = "interval 2; hash_key id; keep failed == true; hold 5s"
 
 func TestWhatPassesKeepsItsHeaderAndGroup(t *testing.T) {
-	for _, options := range []string{"interval 2", "interval 2; add_prefix s; rate_key w", holding} {
+	for _, options := range []string{"interval 2; pick last", "interval 2; pick last; add_prefix s; rate_key w", holding} {
 		for name, header := range ot.Headers(time.Hour) {
 			var chunk []byte
 			for _, id := range []string{"req-1", "req-3", "req-1", "req-3"} {
@@ -209,8 +209,15 @@ func TestNoAllocation(t *testing.T) {
 		"interval 10; sample_unit client; minimum_rate_per_min 2; add_prefix s; keep_input true; rate_key w",
 		"interval 10; hash_key request; keep status >= 500; rate_key w",
 		"interval 10; hash_key request; keep status >= 500 && size > 1000000; hold 4ms; rate_key w",
-		"interval 1; sample_unit client; max_rate_per_min 5; rate_key w")
+		"interval 1; sample_unit client; max_rate_per_min 5; rate_key w",
+		"deduplicate 1m; reason_key why; dropped_tag gone.$TAG",
+		"budget_per_min 1M; share_by client; rate_key w; keep status >= 500; keep_before 2; keep_after 1",
+		"budget_per_min 1M; hash_key request; keep status >= 500 && size > 1000000; hold 4ms; rate_key w")
 }
+
+func BenchmarkBudget(b *testing.B) { ot.Benchmark(b, Definition, "budget_per_min 10M; rate_key w") }
+
+func BenchmarkDeduplicate(b *testing.B) { ot.Benchmark(b, Definition, "deduplicate 1m") }
 
 func BenchmarkOneInTen(b *testing.B) { ot.Benchmark(b, Definition, "interval 10") }
 

@@ -33,7 +33,7 @@ func (t *trials) add(id []byte, passed bool) {
 }
 
 // enough reports whether more ids would say little more at this interval.
-func (t *trials) enough(interval int) bool { return t.ids >= 10000+1000*float64(interval) }
+func (t *trials) enough(interval float64) bool { return t.ids >= 10000+1000*interval }
 
 // contradict reports whether chance cannot explain the counts, if each id passes with this
 // probability. By the Chernoff bound, it is wrong less than once in a million times.
@@ -54,14 +54,15 @@ type hashAudit struct {
 }
 
 // farOff reports whether a share is far from one in interval.
-func farOff(passed, all float64, interval int) bool {
-	ratio := passed * float64(interval) / all
+func farOff(passed, all, interval float64) bool {
+	ratio := passed * interval / all
 	return ratio < 1/1.5 || ratio > 1.5
 }
 
-func (s *sampler) auditID(id []byte) {
-	if !s.audit.enough(s.interval) {
-		s.audit.add(id, s.hashPasses(id))
+// audit is for an interval that is the same for all records.
+func (s *sampler) audit(id []byte) {
+	if a, n := &s.hasher.audit, s.interval.fixed; n > 1 && s.rulesFile == "" && !a.enough(n) {
+		a.add(id, randomnessOf(id).passesAt(n))
 	}
 }
 
@@ -75,23 +76,23 @@ func (a *hashAudit) decided(records int, passed bool) {
 // Advice names a hash_key whose values do not pass one in N.
 func (s *sampler) Advice() []string {
 	const fewIDs, manyRecords = 20, 1000
-	a := &s.audit
+	a, n := &s.hasher.audit, s.interval.fixed
 	if s.hashKey == nil || a.ids == 0 {
 		return nil
 	}
 	var problem string
-	switch skewed := farOff(a.passed, a.ids, s.interval) && a.contradict(1/float64(s.interval)); {
-	case skewed && a.passed*float64(s.interval) < a.ids:
-		problem = "its values pass far less often than one in %d, since they are not random; " + randomAdvice
-	case skewed && !s.upstream.sawWeights:
-		problem = "its values pass far more often than one in %d, since they are not random or were sampled by hash before; " + randomAdvice
-	case a.ids <= fewIDs && a.records >= manyRecords && farOff(a.passedRecords, a.records, s.interval):
-		problem = "it has too few different values to be random, so the records that pass are far from one in %d; " +
+	switch skewed := farOff(a.passed, a.ids, n) && a.contradict(1/n); {
+	case skewed && a.passed*n < a.ids:
+		problem = "its values pass far less often than one in %v, since they are not random; " + randomAdvice
+	case skewed && !s.hasher.upstream.sawWeights:
+		problem = "its values pass far more often than one in %v, since they are not random or were sampled by hash before; " + randomAdvice
+	case a.ids <= fewIDs && a.records >= manyRecords && farOff(a.passedRecords, a.records, n):
+		problem = "it has too few different values to be random, so the records that pass are far from one in %v; " +
 			"hash a field that names one request, or use sample_unit"
 	default:
 		return nil
 	}
-	return []string{fmt.Sprintf("hash_key %q: "+problem, s.hashKey.Source, s.interval)}
+	return []string{fmt.Sprintf("hash_key %q: "+problem, s.hashKey.Source, n)}
 }
 
 const randomAdvice = `32 hex digits are taken as a trace id, whose last 14 must be random; ` +

@@ -45,7 +45,7 @@ func (u *upstream) onlyHashed(weight float64) bool {
 }
 
 // observe takes a record that the hash is to decide.
-func (u *upstream) observe(id []byte, weight float64, interval int) {
+func (u *upstream) observe(id []byte, weight, interval float64) {
 	if weight <= 1 {
 		return
 	}
@@ -63,17 +63,16 @@ func (u *upstream) observe(id []byte, weight float64, interval int) {
 	if u.enough(interval) { // so that a change in the earlier tiers is followed
 		u.ids, u.passed, u.weight, u.passedWeight = u.ids/2, u.passed/2, u.weight/2, u.passedWeight/2
 	}
-	passes := largest >= int64(interval)
-	u.add(id, passes)
+	chosen := randomnessOf(id).passesAt(interval)
+	u.add(id, chosen)
 	u.weight += weight
-	if passes {
+	if chosen {
 		u.passedWeight += weight
 	}
 }
 
 // weigh returns the weight of a record that the hash has passed.
-func (u *upstream) weigh(weight float64, interval int) float64 {
-	n := float64(interval)
+func (u *upstream) weigh(weight, n float64) float64 {
 	switch {
 	case weight <= 1:
 		return weight * n

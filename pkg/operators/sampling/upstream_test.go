@@ -56,21 +56,21 @@ func checkWeights(t *testing.T, lines []string, records int) {
 }
 
 const (
-	byCount  = "interval 3"
-	byBudget = "interval 1; max_rate_per_min 4000"
-	byA2     = "interval 2; hash_key a"
-	byA5     = "interval 5; hash_key a"
-	byB      = "interval 3; hash_key b"
-	byTail   = "interval 4; hash_key a; keep failed; hold 2s"
+	inThree = "interval 3"
+	limited = "interval 1; max_rate_per_min 4000"
+	byA2    = "interval 2; hash_key a"
+	byA5    = "interval 5; hash_key a"
+	byB     = "interval 3; hash_key b"
+	byTail  = "interval 4; hash_key a; keep failed; hold 2s"
 )
 
 func TestWeightsAddUpForAnyOrderOfTiers(t *testing.T) {
 	const records = 30000
-	orders := [][]string{{byA2, byCount, byA5}, {byCount, byA2, byA5}, {byA2, byB, byA5}, {byTail, byCount, byA5}, {byA2, byBudget, byTail}}
+	orders := [][]string{{byA2, inThree, byA5}, {inThree, byA2, byA5}, {byA2, byB, byA5}, {byTail, inThree, byA5}, {byA2, limited, byTail}}
 	for _, order := range orders {
 		t.Run(strings.Join(order, " | "), func(t *testing.T) { checkWeights(t, throughTiers(t, traffic(1, records), order...), records) })
 	}
-	kinds := []string{byCount, byBudget, byA2, byA5, byB, byTail}
+	kinds := []string{inThree, limited, byA2, byA5, byB, byTail}
 	for _, first := range kinds {
 		sampled := throughTiers(t, traffic(2, records), first)
 		for _, second := range kinds {

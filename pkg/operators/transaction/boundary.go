@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"weir/pkg/config"
@@ -13,9 +14,9 @@ import (
 
 // boundary finds the records that start or end a transaction.
 type boundary struct {
-	name  string // start or end
-	tests []expression.Condition
-	when  bool // it was given as start_when or end_when
+	name           string // of its option
+	tests          []expression.Condition
+	tried, matched bool
 }
 
 func (b *boundary) isSet() bool { return len(b.tests) > 0 }
@@ -30,7 +31,7 @@ func (b *boundary) whenOption(fields *record.Fields) config.Value {
 			return fmt.Errorf("takes the place of %s; keep one of them", b.name)
 		}
 		err := compile(items)
-		b.tests, b.when = append(b.tests, test), true
+		b.tests, b.name = append(b.tests, test), b.name+"_when"
 		return err
 	}
 	return value
@@ -75,9 +76,9 @@ func (b *boundary) addPair(name, source string, fields *record.Fields) error {
 	if source == "" {
 		return errors.New("must be FIELD REGEX, on one line; " + asExpression)
 	}
-	field, doubt := config.ParseField(name, fields)
+	field, caveat := config.ParseField(name, fields)
 	if field == nil {
-		return fmt.Errorf("%q is %w", name, doubt)
+		return fmt.Errorf("%q is %w", name, caveat)
 	}
 	field.Use = record.Tested
 	pattern, err := config.ParseRegex(source)
@@ -95,44 +96,26 @@ func (b *boundary) addPair(name, source string, fields *record.Fields) error {
 	case operatorFirst.MatchString(source) || !strings.HasPrefix(name, "$") && operatorInside.MatchString(name):
 		return config.Warning(fmt.Errorf("is read as the field %q and the regular expression %q; %s", name, source, asExpression))
 	}
-	return doubt
-}
-
-// watchedBoundary is a boundary, and what it has found in one instance.
-type watchedBoundary struct {
-	*boundary
-	tried, matched bool
+	return caveat
 }
 
 // matches reports whether there are tests and the record passes them all.
-func (b *watchedBoundary) matches(r *record.Record) bool {
-	if !b.isSet() {
+func (b *boundary) matches(r *record.Record) bool {
+	b.tried = b.isSet()
+	if !b.tried || slices.ContainsFunc(b.tests, func(test expression.Condition) bool { return !test(r) || r.OverLimit }) {
 		return false
-	}
-	b.tried = true
-	for _, test := range b.tests {
-		if !test(r) {
-			return false
-		}
 	}
 	b.matched = true
 	return true
 }
 
-func (b *watchedBoundary) advise(advice []string, consequence string) []string {
-	if !b.tried || b.matched {
-		return advice
-	}
-	name := b.name
-	if b.when {
-		name += "_when"
-	}
-	return append(advice, fmt.Sprintf("%s has never matched a record, so %s; check it against your records", name, consequence))
-}
-
 // Advice names a start or an end that has not matched.
-func (c *collector) Advice() []string {
-	advice := c.starts.advise(nil, "records pass through without opening a transaction")
-	advice = c.result.mergeWatch.advise(advice, c.merges)
-	return c.ends.advise(advice, "transactions close only as incomplete")
+func (c *collector) Advice() (advice []string) {
+	for i, b := range []*boundary{&c.start, &c.end} {
+		if b.tried && !b.matched {
+			advice = append(advice, fmt.Sprintf("%s has never matched a record, so %s; check it against your records",
+				b.name, [...]string{"records pass through without opening a transaction", "transactions close only as incomplete"}[i]))
+		}
+	}
+	return advice
 }

@@ -24,7 +24,7 @@ func TestBoundariesAsPeopleTypeThem(t *testing.T) {
 				in.Feed("a", other, last, other)
 				in.Stop()
 				if option == "start" {
-					in.Expect("a "+other, result("", 0, last, other))
+					in.Expect("a "+other, result("shutdown", 0, last, other))
 				} else {
 					in.Expect(result("", 0, other, last), result("shutdown", 0, other))
 				}

@@ -34,19 +34,16 @@ const (
 	evicted     reason = "evicted"
 )
 
-func (r reason) isLimit() bool {
-	return r == maxRecords || r == maxSize || r == maxDuration || r == evicted
-}
+// isNatural reports whether a session that has no end option may be over for this reason.
+func (r reason) isNatural() bool { return r == timedOut || r == restarted || r == documentEnd }
 
 type collector struct {
 	*settings
 	env       operator.Env
 	open      *keyed.Table[progress]
 	documents *keyed.Table[document] // by the tag of a transaction's first record
-	result    resultWriter
+	result    *resultWriter
 	key       []byte
-
-	starts, ends watchedBoundary
 }
 
 func (s *settings) Build(env operator.Env) operator.Operator {
@@ -55,8 +52,6 @@ func (s *settings) Build(env operator.Env) operator.Operator {
 		open:      keyed.NewTable[progress](env.Budget),
 		documents: newDocuments(),
 		result:    newResultWriter(s, &env),
-		starts:    watchedBoundary{boundary: &s.start},
-		ends:      watchedBoundary{boundary: &s.end},
 	}
 }
 
@@ -72,7 +67,7 @@ func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emi
 		return operator.Unused
 	}
 	t := c.closeOverdue(now, c.open.Find(c.key), out)
-	starts := c.starts.matches(r)
+	starts := c.start.matches(r)
 	mayOpen := starts || !c.start.isSet()
 	if t == nil && !mayOpen {
 		return operator.Unused
@@ -81,7 +76,7 @@ func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emi
 		r.Note(invalid)
 		return operator.Unused
 	}
-	at := c.env.EventTime(r)
+	at := c.env.Clock.EventTime(r)
 	if t != nil {
 		t = c.closeBefore(now, t, at, starts, out)
 	}
@@ -94,7 +89,7 @@ func (c *collector) Process(now operator.Now, r *record.Record, out operator.Emi
 		out.Keep()
 		fate = operator.Passed
 	}
-	if c.ends.matches(r) {
+	if c.end.matches(r) {
 		c.close(t, ended, out)
 	} else if t.Value.records >= c.maxRecords {
 		c.cut(now, t, maxRecords, out)
@@ -115,10 +110,10 @@ func (c *collector) cannotHold(r *record.Record) *record.Error {
 // closeOverdue does for one transaction, which may be nil, what Expire has had no room for.
 // It returns what is left open.
 func (c *collector) closeOverdue(now operator.Now, t *transaction, out operator.Emitter) *transaction {
-	if t != nil && c.env.Overdue(now, t.Born, c.maxDuration) && (c.timeout == 0 || t.Born+c.maxDuration < t.Touched+c.timeout) {
+	if t != nil && c.env.Clock.Overdue(t.Born, c.maxDuration) && (c.timeout == 0 || t.Born+c.maxDuration < c.open.QuietSince(t)+c.timeout) {
 		t = c.cut(now, t, maxDuration, out)
 	}
-	if t != nil && c.env.Overdue(now, t.Touched, c.timeout) {
+	if t != nil && c.env.Clock.Overdue(c.open.QuietSince(t), c.timeout) {
 		c.close(t, timedOut, out)
 		return nil
 	}
@@ -129,9 +124,9 @@ func (c *collector) closeOverdue(now operator.Now, t *transaction, out operator.
 // to it, and returns what is left open.
 func (c *collector) closeBefore(now operator.Now, t *transaction, at int64, starts bool, out operator.Emitter) *transaction {
 	p := &t.Value
-	quiet := c.timeout > 0 && c.env.Exceeds(p.latest, at, c.timeout) && c.trustsGap(now, p, at)
+	quiet := c.timeout > 0 && c.env.Clock.WasQuiet(p.latest, at, c.timeout, c.end.isSet())
 	// Live, a tick would have cut it before this record came. A replay has no ticks.
-	if c.maxDuration > 0 && c.env.Exceeds(p.earliest, at, c.maxDuration) &&
+	if c.maxDuration > 0 && c.env.Clock.Exceeds(p.earliest, at, c.maxDuration) &&
 		(!quiet || p.earliest+int64(c.maxDuration) < p.latest+int64(c.timeout)) {
 		if c.cut(now, t, maxDuration, out) == nil {
 			return nil
@@ -142,7 +137,7 @@ func (c *collector) closeBefore(now operator.Now, t *transaction, at int64, star
 		c.close(t, timedOut, out)
 	case starts:
 		c.close(t, restarted, out)
-	case c.maxDuration > 0 && p.records > 0 && c.env.Exceeds(at, p.latest, c.maxDuration):
+	case c.maxDuration > 0 && p.records > 0 && c.env.Clock.Exceeds(at, p.latest, c.maxDuration):
 		return c.cut(now, t, maxDuration, out)
 	default:
 		return t
@@ -206,7 +201,7 @@ func (c *collector) report(t *transaction, why reason, out operator.Emitter) {
 }
 
 func (c *collector) Due(operator.Now) time.Duration {
-	return min(c.open.QuietAt(c.timeout), c.tooOldAt())
+	return min(c.open.TimeoutAt(c.timeout), c.tooOldAt())
 }
 
 func (c *collector) tooOldAt() time.Duration {
@@ -217,8 +212,8 @@ func (c *collector) tooOldAt() time.Duration {
 }
 
 func (c *collector) Expire(now operator.Now, out operator.Emitter) {
-	if c.open.QuietAt(c.timeout) <= c.tooOldAt() {
-		c.close(c.open.LeastUsed(), timedOut, out)
+	if c.open.TimeoutAt(c.timeout) <= c.tooOldAt() {
+		c.close(c.open.TimedOut(), timedOut, out)
 	} else {
 		c.cut(now, c.open.Oldest(), maxDuration, out)
 	}

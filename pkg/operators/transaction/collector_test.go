@@ -10,6 +10,7 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
+	"weir/pkg/delivery"
 	ot "weir/pkg/operator/operatortest"
 	"weir/pkg/record"
 	"weir/pkg/runner"
@@ -26,7 +27,7 @@ const jane, john = `{"first":"Jane","last":"Doe"}`, `{"first":"John","last":"Doe
 func TestReferenceExampleOfGroupBy(t *testing.T) {
 	in := ot.Start(t, Definition, "group-by last; marker marker")
 	in.Feed("a", john, jane)
-	in.Stop()
+	in.Wait(time.Minute)
 	in.Expect(`a {"_marker":"marker","complete":true,"duration":0,"recs":[{"first":"John","last":"Doe"},{"first":"Jane","last":"Doe"}]}`)
 }
 
@@ -204,22 +205,24 @@ func TestEndlessKeyThenAFloodOfKeysKeepsMemoryFlat(t *testing.T) {
 			}
 		})
 	}
+	send := runner.Sink(func(b *delivery.Batch) error { count(b.Chunk()); return nil })
 	var chunk []byte
 	for n := range endless + keys {
 		chunk = msgp.AppendMapHeader(record.AppendHeader(chunk, ot.Epoch.UnixNano()), 1)
 		chunk = msgp.AppendInt(msgp.AppendString(chunk, "k"), max(n, endless-1))
 		if n%500 == 499 {
-			in.Process([]byte("a"), chunk, count)
+			count(ot.Process(in.Runner, []byte("a"), chunk).Inline)
 			chunk = chunk[:0]
+			_ = in.Deliver(send) // it cannot fail
 			if in.Totals().HeldBytes > 400<<10 {
 				t.Fatalf("%d bytes are held after %d records", in.Totals().HeldBytes, n)
 			}
 		}
 	}
-	if err := in.Runner.Stop(func(b *runner.Batch) error { count(b.Chunk()); return nil }); err != nil {
+	if _, err := in.Runner.Stop(send); err != nil {
 		t.Fatal(err)
 	}
-	if want := map[string]int{"max_records": 10, "evicted": keys - 1000, "": 1000}; !maps.Equal(reasons, want) || delivered != endless+keys {
+	if want := map[string]int{"max_records": 10, "evicted": keys - 1000, "shutdown": 1000}; !maps.Equal(reasons, want) || delivered != endless+keys {
 		t.Errorf("%d records were delivered, with the reasons %v", delivered, reasons)
 	}
 }
@@ -283,10 +286,10 @@ func TestAWrongClockDoesNotSplitALiveTransaction(t *testing.T) {
 }
 
 func TestAMergeOfAnAbsentFieldSaysSo(t *testing.T) {
-	in := ot.Start(t, Definition, "group_by id; combined_output true; merge1 id first; merge2 mgs join; merge3 k.x sum")
+	in := ot.Start(t, Definition, "group_by id; combined_output true; merge1 id first; merge2 mgs join; merge3 k.y sum")
 	in.Feed("a", `{"id":1,"msg":"a","k":{"x":1}}`)
 	in.Stop()
-	for _, want := range []string{`merge2: no record has had the field "mgs"; the nearest name that records have had is "msg"`, `merge3: no record has had the field "k.x"; only a top-level`} {
+	for _, want := range []string{`merge2: no record has had the field "mgs"; the nearest name that records have had is "msg"`, `merge3: no record has had the field "k.y"`} {
 		if got := in.Problems(); !strings.Contains(got, want) || strings.Contains(got, "merge1") {
 			t.Errorf("logged %q, want %q", got, want)
 		}

@@ -1,61 +1,18 @@
 package transaction
 
 import (
-	"errors"
-	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/tinylib/msgp/msgp"
-
-	"weir/pkg/config"
-	"weir/pkg/jsonl"
+	"weir/pkg/operator"
 	"weir/pkg/record"
 )
 
-// strategy is how a field's values become one. The default keeps a value on
-// which the records agree, and otherwise lists them.
-type strategy string
-
-type merge struct {
-	field string
-	how   strategy
-}
-
-func (s *settings) addMerge(words []string) error {
-	if len(words) != 2 {
-		return errors.New("must be FIELD STRATEGY")
-	}
-	name, err := config.ParseName(words[0])
-	if err != nil {
-		return fmt.Errorf("FIELD: %w", err)
-	}
-	chosen, err := config.ParseChoice(words[1], "first", "last", "list", "join", "sum")
-	if err != nil {
-		return fmt.Errorf("STRATEGY %w", err)
-	}
-	if s.strategyOf(name) != "" {
-		return fmt.Errorf("%q has a strategy already; keep one", name)
-	}
-	s.merges = append(s.merges, merge{name, strategy(chosen)})
-	return nil
-}
-
-func (s *settings) strategyOf(name string) strategy {
-	for _, m := range s.merges {
-		if m.field == name {
-			return m.how
-		}
-	}
-	return ""
-}
-
-// flatRecord gathers the values of each field, in order of first appearance.
+// flatRecord gathers the values of each top-level field, in order of first appearance.
 // It borrows the bodies, and is reused from one result to the next.
 type flatRecord struct {
-	fields      []flatField
-	index       map[string]int
-	left, right []byte
-	json        jsonl.Encoder
+	fields []flatField
+	index  map[string]int
 }
 
 type flatField struct {
@@ -64,11 +21,11 @@ type flatField struct {
 	from   int            // the number of the record that gave the last of them, or 0
 }
 
-// mostKeptFields bounds what is reused, so one wide transaction does not slow the rest.
-const mostKeptFields = 1024
+// mostReused bounds the maps that are reused, so one wide transaction does not slow the rest.
+const mostReused = 1024
 
 func (f *flatRecord) collect(members []record.Entry) {
-	if f.index == nil || len(f.fields) > mostKeptFields {
+	if f.index == nil || len(f.fields) > mostReused {
 		f.fields, f.index = nil, map[string]int{}
 	}
 	clear(f.index)
@@ -105,67 +62,81 @@ func (f *flatRecord) field(name string) *flatField {
 	return &f.fields[at]
 }
 
-// merge appends the one value for a field. With a strategy, its type is the same in every result.
-func (f *flatRecord) merge(dst []byte, values []record.Value, how strategy) []byte {
-	if len(values) == 0 {
-		return msgp.AppendNil(dst)
-	}
-	switch how {
-	case "first":
-		return append(dst, values[0]...)
-	case "last":
-		return append(dst, values[len(values)-1]...)
-	case "join":
-		return f.join(dst, values)
-	case "sum":
-		return sum(values).Append(dst)
-	}
-	if how != "list" && f.agree(values) {
-		return append(dst, values[0]...)
-	}
-	dst = msgp.AppendArrayHeader(dst, uint32(len(values)))
-	for _, value := range values {
-		dst = append(dst, value...)
-	}
-	return dst
+// isFlat reports whether the flat record has all the values of a field that merge names.
+func (w *resultWriter) isFlat(m merge) bool {
+	_, has := w.flat.index[m.Name()]
+	return has && isTopLevel(m.Field) && !strings.Contains(m.Name(), ".")
 }
 
-// agree compares values as keys, so 7 and "7" agree.
-func (f *flatRecord) agree(values []record.Value) bool {
-	f.left = record.Reuse(f.left)
-	for _, value := range values[1:] {
-		if !value.SameKey(values[0], &f.left) {
-			return false
+// collect gathers the values that combined_output merges. It reads the members again only for those that are not flat.
+func (w *resultWriter) collect() {
+	w.flat.collect(w.members)
+	for i := range w.nested {
+		w.nested[i] = record.Reuse(w.nested[i])
+	}
+	if !slices.ContainsFunc(w.merges, func(m merge) bool { return !w.isFlat(m) }) {
+		return
+	}
+	for member := range w.members {
+		r := w.fields.Open(&w.members[member])
+		for i, m := range w.merges {
+			if !w.isFlat(m) {
+				w.nested[i] = append(w.nested[i], r.Get(m.Field)...)
+			}
 		}
 	}
-	return true
 }
 
-func (f *flatRecord) join(dst []byte, values []record.Value) []byte {
-	f.left = record.Reuse(f.left)
-	for _, value := range values {
-		if value.IsContainer() {
-			f.right = append(record.AppendHeader(record.Reuse(f.right), 0), value...)
-			f.left = f.json.AppendChunk(f.left, nil, f.right) // a line, with its newline
-		} else {
-			f.left = append(value.AppendText(f.left), '\n')
+func (w *resultWriter) putCombinedFields(forHaving bool) {
+	for _, field := range w.flat.fields {
+		common, merged := w.commonField(field.name), w.mergeOf(field.name)
+		how, taken := strategy(""), w.isOwn(field.name) || common >= 0 && !isTopLevel(w.commonFields[common])
+		switch {
+		case common >= 0 && isTopLevel(w.commonFields[common]) && w.common[common].to > 0:
+			continue // it is at the top already
+		case merged >= 0 && w.isFlat(w.merges[merged]):
+			how = w.merges[merged].how
+		case merged >= 0 && isTopLevel(w.merges[merged].Field):
+			continue // it follows with its nested values
+		case field.name == operator.PodField && w.pod != nil && !forHaving:
+			if taken = true; w.merger.agree(field.values) {
+				continue
+			}
+		default:
+			taken = taken || merged >= 0
+		}
+		w.putMerged(w.freeName(field.name, taken), field.values, how, forHaving)
+	}
+	for i, m := range w.merges {
+		if len(w.nested[i]) > 0 {
+			w.values = slices.AppendSeq(w.values[:0], record.Values(w.nested[i]))
+			w.putMerged(w.freeName(m.Name(), w.isOwn(m.Name())), w.values, m.how, forHaving)
 		}
 	}
-	return msgp.AppendStringFromBytes(dst, f.left[:len(f.left)-1])
 }
 
-func isNumber(value record.Value) bool {
-	_, ok := value.Number()
-	return ok
-}
-
-// sum adds the values that are numbers.
-func sum(values []record.Value) record.Number {
-	total := record.IntNumber(0)
-	for _, value := range values {
-		if n, ok := value.Number(); ok {
-			total = total.Add(n)
-		}
+// putMerged gives having each record's value where the result hides them: in joined text, or in one value that having counts.
+func (w *resultWriter) putMerged(name string, values []record.Value, own strategy, forHaving bool) {
+	how := own
+	if how == "" {
+		how = w.mergesOthers
 	}
-	return total
+	if forHaving && how == "join" {
+		how = "list"
+	}
+	merged := w.merger.merge(values, how)
+	if merged == nil && own == "" { // * sum is for the fields that have numbers
+		how, merged = "", w.merger.merge(values, "")
+	}
+	if forHaving && how == "" && slices.Contains(w.counted, name) && (len(values) > 1 || !merged.IsContainer()) {
+		merged = w.merger.merge(values, "list")
+	}
+	if merged != nil {
+		w.builder.Put(name, merged)
+	}
+}
+
+// mergeOf returns the index of the merge that the result shows under this name, or -1.
+func (s *settings) mergeOf(name string) int {
+	return slices.IndexFunc(s.merges, func(m merge) bool { return m.Name() == name })
 }

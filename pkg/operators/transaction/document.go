@@ -17,7 +17,7 @@ func newDocuments() *keyed.Table[document] {
 }
 
 func (c *collector) IsMarker(r *record.Record) bool {
-	return c.useDocumentMarker && c.documentMarker(r)
+	return c.useDocumentMarker && c.documentMarker(r) && !r.OverLimit
 }
 
 func (c *collector) EndDocument(now operator.Now, tag []byte, out operator.Emitter) {

@@ -29,13 +29,13 @@ func membersOf(t *transaction, room []record.Entry) []record.Entry {
 // extent is the room that a transaction takes in its result. Only those near max_size have one.
 type extent struct {
 	members operator.Footprint
-	// copied is what the result has beside them: the first record's metadata and group, and the common fields.
+	// copied is what the result has beside them: the first record's metadata, group and pod, the common fields, and what merge copies.
 	copied int
 	found  []bool // the common fields that are counted
 }
 
 func (c *collector) newExtent(first *record.Entry) *extent {
-	return &extent{copied: operator.ContextSize(first), found: make([]bool, len(c.commonFields))}
+	return &extent{copied: operator.ContextSize(first) + len(operator.PodOf(first)), found: make([]bool, len(c.commonFields))}
 }
 
 // extend adds a record, and reports whether the result is still within max_size.
@@ -47,12 +47,17 @@ func (c *collector) extend(e *extent, r *record.Record, first *record.Entry) boo
 			e.copied, e.found[i] = e.copied+size, size > 0
 		}
 	}
+	for _, m := range c.merges {
+		if !isTopLevel(m.Field) || r.Body().Member(m.Name()) == nil {
+			e.copied += len(r.Get(m.Field))
+		}
+	}
 	return c.result.lists.Size(&e.members)+e.copied <= c.maxSize
 }
 
-// surelyFits reports whether a record fits beside this many held bytes, even if each common field copies them all.
+// surelyFits reports whether a record fits beside this many held bytes, even if the pod and each common or merged field copy them all.
 func (c *collector) surelyFits(r *record.Record, held int) bool {
-	return (held+len(r.Raw)+len(r.Group))*(operator.MostGrowth+1+len(c.commonFields)) <= c.maxSize
+	return (held+len(r.Raw)+len(r.Group))*(operator.MostGrowth+2+len(c.commonFields)+len(c.merges)) <= c.maxSize
 }
 
 func (c *collector) fitsAlone(r *record.Record) bool {

@@ -35,7 +35,11 @@ func drawScenario(o *ot.Options) ot.Scenario {
 	m.marker = strings.Fields(ot.Pick(o, "marker", "", "m", "v m"))
 	m.common = strings.Fields(ot.Pick(o, "common_fields", "", m.key, "duration v"))
 	m.combined = o.Maybe("combined_output", true)
-	m.merge = strings.TrimPrefix(ot.Pick(o, "merge1", "", "v first", "v last", "v list", "v join", "v sum"), "v ")
+	m.merge = strings.TrimPrefix(ot.Pick(o, "merge1", "", "v first", "v last", "v list", "v join", "v sum", "v min", "v max", "v unique", "v concat"), "v ")
+	if m.merge != "" {
+		m.others = strings.TrimPrefix(ot.Pick(o, "merge2", "", "", "* last", "* max"), "* ")
+	}
+	m.strips = o.Maybe("strip_common_fields", true)
 	m.maxRecords = cmp.Or(ot.Pick(o, "max_records", 0, 0, 1, 3), 1000)
 	m.maxSize = 3 << 20
 	padding := []string{``}
@@ -47,11 +51,12 @@ func drawScenario(o *ot.Options) ot.Scenario {
 	m.tag = ot.Pick(o, "tag", "", "out")
 	m.acrossTags = m.tag != "" && o.Maybe("aggregate", "all")
 	rarely := []string{"", "", "", "", "", "", "", "", "", "", "", "true", "false"}
-	return ot.Scenario{Model: m, Once: !m.keepInput, Fields: []ot.Choices{
+	return ot.Scenario{Model: m, Once: !m.keepInput && (m.others != "last" || !m.combined), Fields: []ot.Choices{
 		ot.Keys("k"),
 		{Name: "op", Values: []string{`"S"`, `"x"`, `"x"`, `"S"`, `"E"`, `"SE"`, `"Ex"`, ``}},
 		{Name: "v", Values: []string{`1`, `"1"`, `2`, `"a"`, `null`, ``}},
 		{Name: "duration", Values: []string{``, ``, `9`}},
+		ot.Pods,
 		{Name: "pad", Values: padding},
 		{Name: "_end_of_document", Values: rarely}, {Name: "eof", Values: rarely},
 	}}
@@ -76,6 +81,9 @@ func (m *model) sizeOf(records ...ot.Input) (size int) {
 	if len(ot.Object{}.WithOffsets(records[0].Stamp, records)) > 0 {
 		size += offsets
 	}
+	if pod := records[0].Get("kubernetes"); pod != "" {
+		size += len(ot.Pack(pod))
+	}
 	for _, name := range m.common {
 		if value := firstValue(records, name); value != "" {
 			size += len(ot.Pack(value))
@@ -93,12 +101,12 @@ func firstValue(records []ot.Input, name string) (value string) {
 
 type model struct {
 	ot.Expected
-	grouped, hasStart, startNeedsV, hasEnd bool
-	combined, keepInput, acrossTags        bool
-	timeout, maxDuration                   time.Duration
-	maxRecords, maxSize, maxKeys           int
-	marker, common                         []string
-	key, merge, tag, endOfDocument         string
+	grouped, hasStart, startNeedsV, hasEnd  bool
+	combined, keepInput, acrossTags, strips bool
+	timeout, maxDuration                    time.Duration
+	maxRecords, maxSize, maxKeys            int
+	marker, common                          []string
+	key, merge, others, tag, endOfDocument  string
 
 	open []*modelKey // in the order of their first records
 }
@@ -234,7 +242,7 @@ func (m *model) report(k *modelKey, why string) {
 	if len(m.marker) > 0 {
 		result = result.With(append([]string{"_marker"}, m.marker...)[len(m.marker)-1], `"m"`)
 	}
-	if why == "" || !m.hasEnd && !strings.HasPrefix(why, "max_") && why != "evicted" {
+	if why == "" || !m.hasEnd && !strings.HasPrefix(why, "max_") && why != "evicted" && why != "shutdown" {
 		result = result.With("complete", true)
 	} else {
 		result = result.With("complete", false).With("reason", strconv.Quote(why))
@@ -272,36 +280,59 @@ func (m *model) contents(records []ot.Input, own ot.Object) (contents ot.Object)
 			put(name, value)
 		}
 	}
+	pod := records[0].Get("kubernetes")
+	put("kubernetes", pod)
 	if !m.combined {
-		return contents.With("recs", ot.List(records))
+		var bodies []ot.Object
+		for _, r := range records {
+			bodies = append(bodies, slices.DeleteFunc(slices.Clone(r.Object), func(f ot.Field) bool {
+				return m.strips && (f.Value == pod || slices.Contains(m.common, f.Name) && f.Value == firstValue(records, f.Name))
+			}))
+		}
+		return contents.With("recs", ot.List(bodies))
 	}
 	for _, name := range names {
-		put(name, mergeValues(values[name], map[string]string{"v": m.merge}[name]))
+		merged := cmp.Or(mergeValues(values[name], m.others), mergeValues(values[name], ""))
+		if name == "v" && m.merge != "" && !slices.Contains(m.common, name) {
+			merged = mergeValues(values[name], m.merge)
+		}
+		if name == "kubernetes" && pod != "" && mergeValues(values[name], "") != pod {
+			name = "recs_" + name
+		}
+		put(name, merged)
 	}
 	return contents
 }
 
 func mergeValues(values []string, how string) string {
-	var texts []string
-	sum, numbers := 0, 0
+	var texts, unique []string
+	var numbers []int
+	sum := 0
 	for _, value := range values {
+		if !slices.Contains(texts, ot.KeyOf(value)) {
+			unique = append(unique, value)
+		}
 		texts = append(texts, ot.KeyOf(value))
 		if n, err := strconv.Atoi(ot.KeyOf(value)); err == nil {
-			sum, numbers = sum+n, numbers+1
+			sum, numbers = sum+n, append(numbers, n)
 		}
 	}
-	switch {
-	case how == "sum" && numbers == 0:
+	switch isFigure := how == "sum" || how == "min" || how == "max"; {
+	case isFigure && len(numbers) == 0:
 		return ""
+	case isFigure:
+		return strconv.Itoa(map[string]int{"sum": sum, "min": slices.Min(numbers), "max": slices.Max(numbers)}[how]) + ".0"
 	case len(values) == 0:
 		return "null"
 	case how == "last":
 		return values[len(values)-1]
 	case how == "join":
 		return strconv.Quote(strings.Join(texts, "\n"))
-	case how == "sum":
-		return strconv.Itoa(sum)
-	case how == "first", how != "list" && len(slices.Compact(texts)) == 1:
+	case how == "concat":
+		return strconv.Quote(strings.Join(texts, ""))
+	case how == "unique":
+		return ot.List(unique)
+	case how == "first", how == "" && len(unique) == 1:
 		return values[0]
 	}
 	return ot.List(values)

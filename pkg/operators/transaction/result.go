@@ -19,71 +19,113 @@ var statusFields = []string{"complete", "reason", "duration", operator.OffsetsFi
 // resultWriter turns transactions into results.
 type resultWriter struct {
 	*settings
-	lists      operator.Members
-	builder    record.Builder
-	members    []record.Entry
-	tag, name  []byte
-	ownFields  []string
-	flat       flatRecord
-	mergeWatch mergeWatch
-	// displaced has the new name of each field of the records that has had to give way to one of the result's.
-	displaced map[string]string
+	lists     operator.Members
+	ownFields []string
+	showsPod  bool // no option has taken that name
+	// hides is true if having may read what a result leaves out. counted is the names whose values it counts.
+	hides     bool
+	counted   []string
+	forHaving func() (tag, group, entry []byte)
+
+	// The transaction under way
+	transaction *transaction
+	why         reason
+	members     []record.Entry
+	pod         record.Value
+	flat        flatRecord
+	nested      [][]byte // by merge, the run of its values if it is not flat
 	// common has the values of the common fields, which are in commonValues.
 	common       []span
 	commonValues []byte
+
+	builder   record.Builder
+	merger    merger
+	tag, name []byte
+	values    []record.Value
 }
 
 type span struct{ from, to int }
 
-func newResultWriter(s *settings, env *operator.Env) resultWriter {
-	own := slices.Clone(statusFields)
+func newResultWriter(s *settings, env *operator.Env) *resultWriter {
+	w := &resultWriter{
+		settings: s, lists: operator.Members{TimeField: env.Clock.Field != nil}, ownFields: slices.Clone(statusFields),
+		common: make([]span, len(s.commonFields)), nested: make([][]byte, len(s.merges)),
+	}
 	if s.markerName != "" {
-		own = append(own, s.markerName)
+		w.ownFields = append(w.ownFields, s.markerName)
 	}
 	if !s.combined {
-		own = append(own, recsField)
+		w.ownFields = append(w.ownFields, recsField)
 	}
-	return resultWriter{
-		settings: s, lists: operator.Members{TimeField: env.TimeField},
-		ownFields: own, common: make([]span, len(s.commonFields)),
-		mergeWatch: mergeWatch{unmet: slices.Clone(s.merges)}, displaced: map[string]string{},
+	w.showsPod = !w.isOwn(operator.PodField) && s.commonField(operator.PodField) < 0 && s.mergeOf(operator.PodField) < 0
+	w.forHaving = func() (tag, group, entry []byte) { return w.build(true) }
+	joins := s.mergesOthers == "join" || slices.ContainsFunc(s.merges, func(m merge) bool { return m.how == "join" })
+	for _, field := range env.Having.Fields.Used() {
+		first, _, _ := strings.Cut(field.Path[0].Key, ".")
+		if field.Counted {
+			w.counted = append(w.counted, first, field.Path[0].Key)
+		}
+		w.hides = w.hides || s.strips || s.combined && field.Use != record.Optional && (field.Counted || joins || first == operator.PodField)
 	}
+	return w
 }
 
 func (w *resultWriter) write(t *transaction, why reason, out operator.Emitter) {
-	w.members = membersOf(t, w.members)
-	first, b := &w.members[0], &w.builder
-	b.Start(first.Header())
+	w.transaction, w.why, w.members = t, why, membersOf(t, w.members)
+	if w.showsPod {
+		w.pod = operator.PodOf(&w.members[0])
+	}
+	w.findCommonFields()
+	if w.combined {
+		w.collect()
+	}
+	out.Origin(w.members[0].Tag)
+	if !w.hides {
+		out.Emit(w.build(false))
+	} else if out.Wants(w.forHaving) {
+		out.EmitUntested(w.build(false))
+	}
+	clear(w.members)
+	w.pod = nil
+}
+
+// build returns the result as it is sent or, for having, with each record's own values.
+func (w *resultWriter) build(forHaving bool) (tag, group, entry []byte) {
+	first, _ := w.transaction.First()
+	b, p := &w.builder, &w.transaction.Value
+	w.lists.Start(b, &w.members[0], first.EventTime)
 	if w.markerName != "" {
 		b.PutText(w.markerName, w.markerValue)
 	}
-	complete := why == ended || !w.end.isSet() && !why.isLimit()
+	complete := w.why == ended || !w.end.isSet() && w.why.isNatural()
 	b.Raw = msgp.AppendBool(b.Key("complete"), complete)
 	if !complete {
-		b.PutText("reason", string(why))
+		b.PutText("reason", string(w.why))
 	}
-	b.PutInt("duration", (t.Value.latest-t.Value.earliest)/1e6)
-	if w.combined {
-		w.flat.collect(w.members)
-		if len(w.mergeWatch.unmet) > 0 {
-			w.mergeWatch.see(&w.flat)
+	b.PutInt("duration", (p.latest-p.earliest)/1e6)
+	for i, field := range w.commonFields {
+		if value := w.commonValue(i); len(value) > 0 {
+			b.Put(w.freeName(field.Name(), w.isOwn(field.Name())), value)
 		}
 	}
-	w.putCommonFields()
-	if w.combined {
-		w.putCombinedFields()
-	} else {
+	if w.pod != nil && !(forHaving && w.combined) {
+		b.Put(operator.PodField, w.pod)
+	}
+	switch {
+	case w.combined:
+		w.putCombinedFields(forHaving)
+	case w.strips && !forHaving:
+		w.putStrippedBodies()
+	default:
 		operator.PutBodies(b, recsField, w.members)
 	}
-	w.lists.Put(b, w.members, first)
+	w.lists.Put(b, w.members, &w.members[0])
 	w.tag = w.Tag.Append(w.tag[:0], first.Tag)
-	out.Origin(first.Tag)
-	out.Emit(w.tag, first.Group, b.Finish())
-	clear(w.members)
+	return w.tag, first.Group, b.Finish()
 }
 
-// putCommonFields reads each record at most once, and only until all the fields are found.
-func (w *resultWriter) putCommonFields() {
+// findCommonFields reads each record at most once, and only until all the fields are found.
+func (w *resultWriter) findCommonFields() {
 	clear(w.common)
 	w.commonValues = record.Reuse(w.commonValues)
 	for m, missing := 0, len(w.common); m < len(w.members) && missing > 0; m++ {
@@ -99,26 +141,10 @@ func (w *resultWriter) putCommonFields() {
 			}
 		}
 	}
-	for i, field := range w.commonFields {
-		if found := w.common[i]; found.to > 0 {
-			w.builder.Put(w.freeName(field.Name(), w.isOwn(field.Name())), w.commonValues[found.from:found.to])
-		}
-	}
 }
 
-func (w *resultWriter) putCombinedFields() {
-	for i := range w.flat.fields {
-		field := &w.flat.fields[i]
-		common, how := w.commonField(field.name), w.strategyOf(field.name)
-		if common >= 0 && w.isTopLevel(common) && w.common[common].to > 0 {
-			continue // it is at the top already
-		}
-		if how == "sum" && !slices.ContainsFunc(field.values, isNumber) {
-			continue
-		}
-		name := w.freeName(field.name, w.isOwn(field.name) || common >= 0 && !w.isTopLevel(common))
-		w.builder.Raw = w.flat.merge(w.builder.Key(name), field.values, how)
-	}
+func (w *resultWriter) commonValue(i int) record.Value {
+	return w.commonValues[w.common[i].from:w.common[i].to]
 }
 
 func (w *resultWriter) isOwn(name string) bool { return slices.Contains(w.ownFields, name) }
@@ -128,33 +154,14 @@ func (s *settings) commonField(name string) int {
 	return slices.IndexFunc(s.commonFields, func(field *record.Field) bool { return field.Name() == name })
 }
 
-// isTopLevel reports whether a common field reads the records' own field of its name.
-func (s *settings) isTopLevel(common int) bool {
-	field := s.commonFields[common]
-	return len(field.Path) == 1 && !field.Path[0].Tag && !field.IsComputed()
-}
-
 // freeName returns name or, if it is taken, recs_<name>, with as many prefixes as make it unique.
 // It is valid until the next call.
 func (w *resultWriter) freeName(name string, taken bool) string {
-	if !taken {
-		return name
-	}
-	original := name
 	for taken {
-		w.name = slices.Insert(append(w.name[:0], name...), 0, []byte(recsField+"_")...)
+		w.name = slices.Insert(append(w.name[:0], name...), 0, []byte(operator.DisplacedPrefix)...)
 		name = record.View(w.name)
 		_, inRecords := w.flat.index[name]
-		taken = inRecords || w.isOwn(name) || w.commonField(name) >= 0
-	}
-	if _, known := w.displaced[original]; !known {
-		w.displaced[strings.Clone(original)] = strings.Clone(name)
+		taken = inRecords || w.isOwn(name) || w.commonField(name) >= 0 || w.mergeOf(name) >= 0
 	}
 	return name
-}
-
-// Displaced returns what results have called the records' field of this name, if they have had to rename it.
-func (c *collector) Displaced(name string) (renamed string, ok bool) {
-	renamed, ok = c.result.displaced[name]
-	return renamed, ok
 }

@@ -10,8 +10,8 @@ func TestCommonKeyKeepsItsFirstValue(t *testing.T) {
 	in := ot.Start(t, Definition, "group_by pid; common_fields pid")
 	in.Feed("a", `{"pid":7}`, `{"pid":8}`, `{"pid":"7"}`)
 	in.Stop()
-	in.Expect(`a {"complete":true,"duration":0,"pid":7,"recs":[{"pid":7},{"pid":"7"}]}`,
-		`a {"complete":true,"duration":0,"pid":8,"recs":[{"pid":8}]}`)
+	in.Expect(`a {"complete":false,"reason":"shutdown","duration":0,"pid":7,"recs":[{"pid":7},{"pid":"7"}]}`,
+		`a {"complete":false,"reason":"shutdown","duration":0,"pid":8,"recs":[{"pid":8}]}`)
 }
 
 func TestShapeOfTheResult(t *testing.T) {
@@ -48,7 +48,8 @@ func TestShapeOfTheResult(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			in := ot.Start(t, Definition, "timeout document;"+c.options)
 			in.Feed("a", c.records...)
-			in.Stop()
+			in.EndDocument([]byte("a"))
+			in.Tick()
 			in.Expect("a {" + c.want + "}")
 		})
 	}

@@ -4,7 +4,6 @@ package transaction
 import (
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -34,9 +33,10 @@ type settings struct {
 	timeout, maxDuration    time.Duration // a timeout of 0 is "document"
 	documentMarker          expression.Condition
 	merges                  []merge
+	mergesOthers            strategy // that of *
 	maxRecords, maxSize     int
 
-	useDocumentMarker, combined, keepInput bool
+	useDocumentMarker, combined, keepInput, strips bool
 }
 
 func (s *settings) Options() []config.Option {
@@ -52,10 +52,12 @@ func (s *settings) Options() []config.Option {
 			Help: "A record for which this expression is true opens a transaction. Use it in place of `start`."},
 		{Name: "end_when", AffectsState: true, Value: s.end.whenOption(s.fields),
 			Help: "A record for which this expression is true is the last of its transaction. Use it in place of `end`."},
-		{Name: "marker", Type: "string", Value: config.Value{Repeats: true, Verbatim: true, KeepsQuotes: true, Set: s.setMarker},
+		{Name: "marker", Type: "string", Value: config.Value{Repeats: true, Verbatim: true, Quoted: true, Set: s.setMarker},
 			Help: "`VALUE` adds the field `_marker` with this text to each result. `NAME VALUE` gives the field another name."},
 		{Name: "common_fields", Value: config.FieldList(&s.commonFields, s.fields),
 			Help: "These fields are copied to the top level of the result, each from the first record that has it."},
+		{Name: "strip_common_fields", Default: "false", Value: config.Bool(&s.strips),
+			Help: "Leaves a common field, and the map `kubernetes`, out of each record in `recs` that has the result's value."},
 		{Name: "timeout", Default: "30s", Type: "duration or `document`", Value: config.Scalar(&s.timeout, parseTimeout),
 			Help: "A transaction closes when no record has come for this long. `document` is the same as `use_document_marker`."},
 		{Name: "use_document_marker", Default: "false", Value: config.Bool(&s.useDocumentMarker),
@@ -64,8 +66,8 @@ func (s *settings) Options() []config.Option {
 			Help: "A record for which this expression is true ends a document. That record passes through unchanged."},
 		{Name: "combined_output", Default: "false", Value: config.Bool(&s.combined),
 			Help: "Merges the records into one flat record, in place of the list `recs`."},
-		{Name: "merge", Numbered: true, Type: "field name and strategy", Value: config.List(s.addMerge),
-			Help: "`FIELD STRATEGY` says how `combined_output` merges a field: `first`, `last`, `list`, `join` or `sum`."},
+		{Name: "merge", Numbered: true, Type: "field and strategy", Value: config.List(s.addMerge),
+			Help: "`FIELD STRATEGY` says how `combined_output` merges a field. The field `*` stands for all others."},
 		{Name: "max_records", Default: "1000", Value: config.Int(&s.maxRecords, 1),
 			Help: "A transaction closes when it has this many records. Later records continue in a new one."},
 		{Name: "max_size", Default: "3M", Value: config.Size(&s.maxSize),
@@ -122,16 +124,18 @@ func (s *settings) Check(given *config.Given) (operator.Traits, error) {
 	if !s.useDocumentMarker {
 		given.Unused("without use_document_marker", "document_marker")
 	}
-	if !s.combined {
-		given.Unused("without combined_output", "merge1")
-	}
 	if err := given.DistinctNames("common_fields", s.commonFields); err != nil {
 		return traits, err
 	}
-	for i, m := range s.merges {
-		if common := s.commonField(m.field); s.combined && common >= 0 && s.isTopLevel(common) {
-			given.Unused("on one of common_fields", "merge"+strconv.Itoa(i+1))
-		}
+	if s.combined {
+		given.Unused("with combined_output, which has no recs", "strip_common_fields")
+		s.strips = false
+	} else {
+		given.Unused("without combined_output", "merge1")
+		s.merges = nil
+	}
+	if err := s.nameMerges(given); err != nil {
+		return traits, err
 	}
 	return traits, s.Routing.Check(given)
 }

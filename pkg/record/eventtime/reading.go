@@ -171,7 +171,7 @@ func (r *reading) time(local *time.Location, now int64) (time.Time, bool) {
 		today := time.Unix(0, now).In(local)
 		parts[year], parts[month], parts[day] = today.Year(), int(today.Month()), cmp.Or(parts[day], today.Day())
 	default:
-		parts[year] = r.nearestYear(time.Unix(0, now).UTC())
+		parts[year] = r.latestYear(time.Unix(0, now).UTC())
 	}
 	return r.inZone(local)
 }
@@ -181,17 +181,16 @@ func (r *reading) in(year int, zone *time.Location) time.Time {
 	return time.Date(year, time.Month(max(parts[month], 1)), max(parts[day], 1), parts[hour], parts[minute], parts[second], parts[nanosecond], zone)
 }
 
-func (r *reading) nearestYear(now time.Time) int {
-	const halfAYear = 182 * 24 * time.Hour
-	nearest, distance := now.Year(), time.Duration(1<<63-1)
-	for _, away := range [...]int{0, -1, 1, -2, 2, -3, 3, -4, 4} { // 29 February may be years away
-		candidate := now.Year() + away
-		if d := r.in(candidate, time.UTC).Sub(now).Abs(); d < distance && (!r.has(day) || r.isDate(candidate)) {
-			nearest, distance = candidate, d
-		}
-		if distance < halfAYear {
+// latestYear returns the last year in which the date has been. A month is allowed for clocks that are ahead.
+func (r *reading) latestYear(now time.Time) int {
+	const longestWithoutALeapDay = 8
+	limit := now.Add(31 * 24 * time.Hour)
+	year := limit.Year()
+	for range longestWithoutALeapDay {
+		if r.in(year, time.UTC).Before(limit) && (!r.has(day) || r.isDate(year)) {
 			break
 		}
+		year--
 	}
-	return nearest
+	return year
 }

@@ -76,7 +76,7 @@ func (f *File) runCommand(command, argument string) error {
 		if err == nil {
 			folder = "" // Fluent Bit looks in the working directory first
 		}
-		return include(argument, folder, f.readClassic)
+		return f.include(argument, folder, f.readClassic)
 	}
 	return nil
 }

@@ -9,12 +9,17 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"weir/pkg/config"
 )
 
 // File is a configuration with everything that it includes.
 type File struct {
 	Inputs, Filters, Outputs []*Plugin
+	// Lists has the items of the YAML sections that are lists, such as parsers, as they are written.
+	Lists map[string][]*yaml.Node
+	Host
 
 	service Plugin
 	parsers []*Plugin
@@ -23,6 +28,17 @@ type File struct {
 	variables map[string]string
 	read      []os.FileInfo
 }
+
+// Host stands for the machine on which a configuration is meant to run. The zero value is this one.
+type Host struct {
+	// Env is looked in before the real environment.
+	Env map[string]string
+	// Locate returns where a path of that machine is on this one.
+	Locate func(path string) string
+}
+
+// Service returns the service section.
+func (f *File) Service() *Plugin { return &f.service }
 
 // Plugin is one input, filter, processor, parser or output. Its values still have their variables.
 type Plugin struct {
@@ -33,6 +49,8 @@ type Plugin struct {
 	Blocks []string
 	// Processors are those for logs.
 	Processors []*Plugin
+	// Node is all of it as it is written, or nil in the classic format.
+	Node *yaml.Node
 }
 
 // Value returns the last value of a key, or "".
@@ -46,12 +64,15 @@ func (p *Plugin) Value(key string) string {
 }
 
 // Read reads a configuration. As in Fluent Bit, the name's ending decides the format.
-func Read(path string) (*File, error) {
+func Read(path string) (*File, error) { return Host{}.Read(path) }
+
+// Read reads a configuration as the host would.
+func (h Host) Read(path string) (*File, error) {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		target = path // reading it reports the error
 	}
-	f := &File{root: filepath.Dir(target), variables: map[string]string{}}
+	f := &File{root: filepath.Dir(target), variables: map[string]string{}, Lists: map[string][]*yaml.Node{}, Host: h}
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".yaml", ".yml":
 		return f, f.readYAML(path)
@@ -74,7 +95,10 @@ func (f *File) load(path string) ([]byte, error) {
 }
 
 // include reads each file that a pattern names. A relative pattern starts at the folder.
-func include(pattern, folder string, read func(path string) error) error {
+func (f *File) include(pattern, folder string, read func(path string) error) error {
+	if f.Locate != nil {
+		pattern = f.Locate(pattern)
+	}
 	if !filepath.IsAbs(pattern) {
 		pattern = filepath.Join(folder, pattern)
 	}

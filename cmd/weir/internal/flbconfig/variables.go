@@ -39,6 +39,8 @@ func (f *File) variable(name string) (string, error) {
 		return strings.TrimSuffix(string(content), "\n"), nil
 	case set:
 		return value, nil
+	case f.Env[name] != "":
+		return f.Env[name], nil
 	case os.Getenv(name) != "":
 		return os.Getenv(name), nil
 	case name == "HOSTNAME":

@@ -39,6 +39,9 @@ func (f *File) readYAML(path string) error {
 }
 
 func (y *yamlFile) section(name string, node *yaml.Node) {
+	if node.Kind == yaml.SequenceNode {
+		y.Lists[name] = append(y.Lists[name], node.Content...)
+	}
 	switch name {
 	case "env":
 		y.env(node)
@@ -50,7 +53,7 @@ func (y *yamlFile) section(name string, node *yaml.Node) {
 		y.parsers = append(y.parsers, y.plugins(node)...)
 	case "includes":
 		for _, item := range y.content(node, yaml.SequenceNode) {
-			y.fail(item, include(y.text(item), filepath.Dir(y.path), y.readYAML))
+			y.fail(item, y.include(y.text(item), filepath.Dir(y.path), y.readYAML))
 		}
 	case "pipeline":
 		lists := map[string]*[]*Plugin{"inputs": &y.Inputs, "filters": &y.Filters, "outputs": &y.Outputs}
@@ -84,7 +87,7 @@ func (y *yamlFile) env(node *yaml.Node) {
 
 func (y *yamlFile) plugins(list *yaml.Node) (plugins []*Plugin) {
 	for _, item := range y.content(list, yaml.SequenceNode) {
-		plugin := &Plugin{Place: y.place(item)}
+		plugin := &Plugin{Place: y.place(item), Node: item}
 		for key, value := range y.pairs(item) {
 			y.property(plugin, snakeCase(key), value)
 		}

@@ -19,9 +19,9 @@ var (
 	continuesObject   = regexp.MustCompile(`^\s*["},]`)
 )
 
-// spansLines reports whether the text begins with an array of records or a pretty-printed object.
+// SpansLines reports whether the text begins with an array of records or a pretty-printed object.
 // It waits for no more of a pipe than it needs to tell.
-func spansLines(text *bufio.Reader) bool {
+func SpansLines(text *bufio.Reader) bool {
 	for size := 1; ; size = text.Buffered() + 1 {
 		_, err := text.Peek(size)
 		start, _ := text.Peek(text.Buffered())
@@ -55,7 +55,7 @@ func judgeStart(start []byte) (spans, certain bool) {
 
 // readDocuments reads JSON values however they are laid out. The items of an outermost array are records.
 // Nothing tells where the next record begins after a syntax error, so that ends the file.
-func (r *Reader) readDocuments(text io.Reader) error {
+func (r *reader) readDocuments(text io.Reader) error {
 	source := &documentSource{source: text}
 	values := jsontext.NewDecoder(source, jsonl.Lenient...)
 	// lineAt returns the line of an offset that the decoder has not passed yet.
@@ -72,10 +72,10 @@ func (r *Reader) readDocuments(text io.Reader) error {
 		case err == io.EOF:
 			return nil
 		case errors.As(err, &syntax):
-			r.report("%s:%d: %v; the rest of the file is skipped", r.file, lineAt(syntax.ByteOffset), jsonl.SyntaxError(err))
+			r.Failf("%s:%d: %v; the rest of the file is skipped", r.file, lineAt(syntax.ByteOffset), jsonl.SyntaxError(err))
 			return nil
 		case errors.Is(err, errLongRecord):
-			r.report("%s:%d: %v; the rest of the file is skipped", r.file, lineAt(0), errLongRecord)
+			r.Failf("%s:%d: %v; the rest of the file is skipped", r.file, lineAt(0), errLongRecord)
 			return nil
 		case err != nil:
 			return err
@@ -83,7 +83,7 @@ func (r *Reader) readDocuments(text io.Reader) error {
 		err = r.addJSON(value)
 		if err != nil && skipped < mostReported {
 			skipped++
-			r.report("%s:%d: %v", r.file, lineAt(0), err)
+			r.Failf("%s:%d: %v", r.file, lineAt(0), err)
 		}
 	}
 }

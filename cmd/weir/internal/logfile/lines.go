@@ -7,8 +7,6 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/tinylib/msgp/msgp"
-
 	"weir/pkg/record"
 )
 
@@ -17,52 +15,56 @@ const mostReported = 20
 
 var errOnlyCR = errors.New(`its lines end in CR alone, which Fluent Bit does not split at either; convert it with tr '\r' '\n'`)
 
-// readLines gives add each line that is not blank, without its ending.
-func (r *Reader) readLines(text *bufio.Reader, add func(line []byte) error) error {
+// readLines gives add each line, without its ending.
+func (r *reader) readLines(text *bufio.Reader, format Format, add func(line []byte) error) error {
 	var (
 		skipped, reported int
 		fits              bool // some line has been a record of this format
 		advised           bool
 	)
 	for number, done := 1, false; !done; number++ {
-		line, err := readLine(text)
-		done = errors.Is(err, io.EOF)
+		line, length, err := readLine(text)
+		done, r.offset = errors.Is(err, io.EOF), r.offset+int64(length)
 		if err != nil && !done && !errors.Is(err, errLongRecord) {
 			return err
 		}
+		content := bytes.TrimSpace(line)
+		onlyCR := number == 1 && bytes.ContainsRune(content, '\r')
 		if err == nil || done {
-			content := bytes.TrimSpace(line)
-			if len(content) == 0 {
+			if len(content) == 0 && (done || !r.KeepsBlank) {
 				continue
 			}
-			if number == 1 && done && r.format != JSON && bytes.ContainsRune(content, '\r') {
+			if onlyCR && done && format != JSON { // in JSON, a CR may be white space
 				return errOnlyCR
 			}
 			err = add(line)
 			if err == nil {
-				fits = fits || r.format != JSON || content[0] == '{'
+				fits = fits || format != JSON || content[0] == '{'
 				continue
 			}
+		}
+		if onlyCR && !bytes.ContainsFunc(content, isBinary) {
+			return errOnlyCR
 		}
 		skipped++
 		// Until a line fits, the whole file is probably of another format, and one message is enough.
 		advice := ""
-		if !fits {
-			advice = adviceFor(line, r.format)
+		if !fits && !errors.Is(err, errLongRecord) {
+			advice = adviceFor(line, format)
 		}
 		switch {
 		case advised && !fits, reported == mostReported:
 			continue
 		case advice != "":
-			r.report("%s:%d: %s", r.file, number, advice)
+			r.Failf("%s:%d: %s", r.file, number, advice)
 			advised = true
 		default:
-			r.report("%s:%d: %v", r.file, number, err)
+			r.Failf("%s:%d: %v", r.file, number, err)
 		}
 		reported++
 	}
 	if skipped > reported && (fits || !advised) {
-		r.report("%s: %s skipped", r.file, moreLines(skipped-reported))
+		r.Failf("%s: %s skipped", r.file, moreLines(skipped-reported))
 	}
 	return nil
 }
@@ -74,8 +76,8 @@ func moreLines(count int) string {
 	return strconv.Itoa(count) + " more lines were"
 }
 
-// readLine returns the next line, which is valid until the next read. One that is too long is read to its end, and not kept.
-func readLine(text *bufio.Reader) ([]byte, error) {
+// readLine returns the next line, which is valid until the next read. One that is too long is read to its end, and cut.
+func readLine(text *bufio.Reader) (_ []byte, length int, _ error) {
 	part, err := text.ReadSlice('\n')
 	line, length := part, len(part)
 	if errors.Is(err, bufio.ErrBufferFull) {
@@ -89,14 +91,26 @@ func readLine(text *bufio.Reader) ([]byte, error) {
 		}
 	}
 	if length > LongestRecord {
-		return nil, errLongRecord
+		return line, length, errLongRecord
 	}
-	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")), err
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")), length, err
 }
 
-// addText makes the record that Fluent Bit's tail input makes without a parser.
-func (r *Reader) addText(line []byte) error {
-	r.chunk = msgp.AppendMapHeader(record.AppendHeader(r.chunk, r.readAt), 1)
-	r.chunk = msgp.AppendStringFromBytes(msgp.AppendString(r.chunk, "log"), line)
-	return nil
+// readJSONLines keeps a line that is JSON but for NaN or Infinity as text, as Fluent Bit's json parser does.
+func (r *reader) readJSONLines(text *bufio.Reader) error {
+	noted := false
+	return r.readLines(text, JSON, func(line []byte) error {
+		err := r.addJSON(line)
+		if err == nil || !isObject(line) || ParseObject(line, new([]byte)) != nil {
+			return err
+		}
+		if _, readable := record.AppendJSON(nil, line); !readable {
+			return err
+		}
+		if !noted {
+			noted = true
+			r.Console.Printf("%s: a line with NaN or Infinity is no JSON to Fluent Bit, so it is text in the field log; rules find its fields as log.NAME", r.file)
+		}
+		return r.addText(line)
+	})
 }

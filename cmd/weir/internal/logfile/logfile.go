@@ -1,19 +1,18 @@
-// Package logfile reads log files as chunks of records: JSON, plain text or a container runtime's log.
+// Package logfile reads log files as the records that Fluent Bit's tail input makes of them, byte for byte,
+// since a budget counts bytes.
 package logfile
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"compress/gzip"
-	"context"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -25,203 +24,213 @@ import (
 // Stdin is the file name that stands for standard input.
 const Stdin = "-"
 
-const (
-	// LongestRecord is the most text that one record may have.
-	LongestRecord = 64 << 20
-	pieceSize     = 256 << 10
-)
+// LongestRecord is the most text that one record may have.
+const LongestRecord = 64 << 20
 
-var errLongRecord = fmt.Errorf("longer than %d MB", LongestRecord>>20)
+var (
+	errLongRecord = fmt.Errorf("longer than %d MB", LongestRecord>>20)
+	errStopped    = errors.New("no more records are wanted")
+)
 
 // Format is how a file's text becomes records.
 type Format string
 
 // The formats.
 const (
-	JSON Format = "jsonl"
-	Text Format = "text"
-	CRI  Format = "cri"
+	JSON   Format = "jsonl"
+	Text   Format = "text"
+	CRI    Format = "cri"
+	Docker Format = "docker"
 )
 
 // Formats lists the formats' names.
-var Formats = []string{string(JSON), string(Text), string(CRI)}
+var Formats = []string{string(JSON), string(Text), string(CRI), string(Docker)}
 
 // Layout is how files are read. The zero value reads JSON.
 type Layout struct {
 	Format Format
-	// Regex, if it is set, splits the lines of the format Text into fields.
-	Regex *Regex
-	// JSONParser reads the format JSON as Fluent Bit's parser does: a line that is no object stays text.
-	JSONParser bool
+	// Containers or Parser, if one is set, reads the lines in place of Format. A line that does not fit stays text.
+	Containers []Format
+	Parser     *Parser
+	// These are the tail input's key and path_key, and the opposite of its skip_empty_lines.
+	Key, PathKey string
+	KeepsBlank   bool
+	// Time returns the time of a record that has got none from its format, or 0.
+	Time func(*record.Entry) int64
 }
 
-// Piece is some of a file, as a chunk. The chunk is valid until the next piece is received.
-type Piece struct {
-	File     string
-	Chunk    []byte
-	EndsFile bool
+// HasTime reports whether records can have a time of their own.
+func (l *Layout) HasTime() bool {
+	return l.Time != nil || l.Format == CRI || l.Format == Docker || len(l.Containers) > 0 || l.Parser != nil && l.Parser.time != nil
 }
 
-// Console is where a Reader reports. It is called from the reader's goroutine.
+// File is one to read.
+type File struct {
+	Name string
+	// Path is what Fluent Bit would call it.
+	Path   string
+	Tag    []byte
+	Layout *Layout
+}
+
+// Console is where an Input reports.
 type Console interface {
 	Printf(format string, args ...any)
-	Progress(name string, read, size int64)
+	Progress(activity string, done, total int64)
 }
 
-// Reader reads files on a goroutine, so that time passes for its caller while a pipe is silent.
-type Reader struct {
-	Pieces <-chan Piece
+// Input reads files, and reports what it cannot read.
+type Input struct {
+	Stdin   io.Reader
+	Console Console
 
-	pieces  chan Piece
-	failed  atomic.Bool
-	mayWait atomic.Bool
-	stopped context.Context
-	format  Format
-	layout  Layout
-	console Console
-
-	file        string
-	chunk, sent []byte
-	readAt      int64 // when the latest bytes of a pipe came, or the first of a file
-	decoder     jsonl.Decoder
+	failed, mayWait atomic.Bool
+	activity        string
+	read, size      int64
 }
 
-// Read starts to read the files in order. Pieces is closed after the last.
-func Read(stopped context.Context, names []string, layout Layout, stdin io.Reader, console Console) *Reader {
-	r := &Reader{pieces: make(chan Piece), stopped: stopped, format: cmp.Or(layout.Format, JSON), layout: layout, console: console}
-	r.Pieces = r.pieces
-	go func() {
-		defer close(r.pieces)
-		for _, name := range names {
-			err := r.readFile(name, stdin)
-			if err != nil && stopped.Err() == nil {
-				r.report("%v", err)
-			}
+// Begin starts the progress of a pass over some files.
+func (in *Input) Begin(activity string, files []*File) {
+	in.activity, in.read, in.size = activity, 0, 0
+	for _, file := range files {
+		if info, err := os.Stat(file.Name); err == nil && info.Mode().IsRegular() {
+			in.size += info.Size()
 		}
-	}()
-	return r
+	}
 }
 
 // Failed reports whether a file or a line could not be read.
-func (r *Reader) Failed() bool { return r.failed.Load() }
+func (in *Input) Failed() bool { return in.failed.Load() }
 
-// MayWait reports whether the present file is a pipe or a terminal.
-func (r *Reader) MayWait() bool { return r.mayWait.Load() }
+// MayWait reports whether the last read was from a pipe or a terminal.
+func (in *Input) MayWait() bool { return in.mayWait.Load() }
 
-func (r *Reader) report(format string, args ...any) {
-	r.failed.Store(true)
-	r.console.Printf(format, args...)
+// Failf reports what could not be read.
+func (in *Input) Failf(format string, args ...any) {
+	in.failed.Store(true)
+	in.Console.Printf(format, args...)
 }
 
-func (r *Reader) readFile(name string, source io.Reader) error {
-	r.file = "stdin"
-	if name != Stdin {
-		file, err := os.Open(name)
+// reader reads one file.
+type reader struct {
+	*Input
+	*Layout
+	file, path string
+	blockSize  int
+	yield      func(*Block) bool
+	stopped    bool
+
+	block   Block
+	offset  int64
+	body    []byte
+	room    []byte
+	entry   record.Entry
+	decoder jsonl.Decoder
+}
+
+// Blocks yields a file's records in blocks of about this size. Each is valid until the next.
+func (in *Input) Blocks(file *File, size int) iter.Seq[*Block] {
+	return func(yield func(*Block) bool) {
+		r := &reader{Input: in, Layout: file.Layout, file: file.Name, path: file.Path, blockSize: size, yield: yield}
+		err := r.readFile()
+		if r.flush(0); err == nil || r.stopped {
+			return
+		}
+		if !errors.As(err, new(*os.PathError)) {
+			err = fmt.Errorf("%s: %w", r.file, err)
+		}
+		in.Failf("%v", err)
+	}
+}
+
+func (r *reader) readFile() error {
+	raw := r.Stdin
+	if r.file == Stdin {
+		r.file = "stdin"
+	} else {
+		file, err := os.Open(r.file)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		r.file, source = name, file
+		raw = file
 	}
-	size, regular := sizeOf(source)
-	r.mayWait.Store(!regular)
-	source = &progressReader{source: source, size: size, reader: r}
-	if strings.HasSuffix(strings.ToLower(name), ".gz") {
-		unpacked, err := gzip.NewReader(source)
-		if err != nil {
-			return fmt.Errorf("%s: the name ends in .gz, but this is no gzip file (%w)", name, err)
-		}
-		source = unpacked
-	}
-	// The decoder reads 4 KB at a time, which would be a system call each.
-	source = transform.NewReader(bufio.NewReaderSize(sendingReader{source, r}, pieceSize), unicode.BOMOverride(transform.Nop))
-	err := r.readRecords(bufio.NewReaderSize(source, pieceSize))
-	if err != nil && !errors.As(err, new(*os.PathError)) {
-		err = fmt.Errorf("%s: %w", r.file, err)
-	}
-	return errors.Join(err, r.send(true))
-}
-
-func (r *Reader) readRecords(text *bufio.Reader) error {
-	switch {
-	case r.layout.Regex != nil:
-		return r.readWithRegex(text, r.layout.Regex)
-	case r.layout.JSONParser:
-		return r.readParsed(text, func(line []byte) bool { return isObject(line) && r.addJSON(line) == nil })
-	case r.format == Text:
-		return r.readLines(text, r.addText)
-	case r.format == CRI:
-		return r.readCRI(text)
-	case spansLines(text):
+	size, isRegular := bufferFor(raw, r.blockSize)
+	text, err := decode(r.file, source{raw, !isRegular, r}, size)
+	switch format := cmp.Or(r.Format, JSON); {
+	case err != nil:
+		return err
+	case len(r.Containers) > 0:
+		return r.readContainer(text, r.Containers, true)
+	case r.Parser != nil:
+		return r.readParsed(text)
+	case format == Text:
+		return r.readLines(text, Text, r.addText)
+	case format != JSON:
+		return r.readContainer(text, []Format{format}, false)
+	case SpansLines(text):
 		return r.readDocuments(text)
 	}
-	return r.readLines(text, r.addJSON)
+	return r.readJSONLines(text)
 }
 
-func isObject(line []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) }
-
-func (r *Reader) addJSON(value []byte) error {
-	longer, err := r.decoder.AppendValue(record.AppendHeader(r.chunk, r.readAt), value)
-	if err == nil {
-		r.chunk = longer
-	}
-	return err
-}
-
-// send hands over the chunk. The receiver has then finished with the one before, so two buffers take turns.
-func (r *Reader) send(endsFile bool) error {
-	select {
-	case r.pieces <- Piece{r.file, r.chunk, endsFile}:
-		r.chunk, r.sent = record.Reuse(r.sent), r.chunk
-		return nil
-	case <-r.stopped.Done():
-		return r.stopped.Err()
-	}
-}
-
-func sizeOf(source io.Reader) (size int64, regular bool) {
-	file, ok := source.(*os.File)
-	if !ok {
-		return 0, false
-	}
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return 0, false
-	}
-	return info.Size(), true
-}
-
-// sendingReader hands over the chunk when it is full, and before a read that may wait.
-type sendingReader struct {
-	source io.Reader
-	reader *Reader
-}
-
-func (s sendingReader) Read(p []byte) (int, error) {
-	r := s.reader
-	if len(r.chunk) >= pieceSize || len(r.chunk) > 0 && r.MayWait() {
-		err := r.send(false)
+// decode unpacks a file's bytes, and makes them UTF-8.
+func decode(name string, raw io.Reader, size int) (*bufio.Reader, error) {
+	if strings.HasSuffix(strings.ToLower(name), ".gz") {
+		unpacked, err := gzip.NewReader(raw)
 		if err != nil {
-			return 0, err
+			return nil, fmt.Errorf("the name ends in .gz, but this is no gzip file (%w)", err)
+		}
+		raw = unpacked
+	}
+	// The decoder reads 4 KB at a time, which would be a system call each.
+	return bufio.NewReaderSize(transform.NewReader(bufio.NewReaderSize(raw, size), unicode.BOMOverride(transform.Nop)), size), nil
+}
+
+// Head returns the start of a file's text.
+func Head(name string, size int64) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	buffer, _ := bufferFor(file, int(size))
+	text, err := decode(name, file, buffer)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	head, _ := io.ReadAll(io.LimitReader(text, size)) // reading it all reports any damage
+	return head, nil
+}
+
+// bufferFor returns a size to read by. A folder may have thousands of small files, which need no more than their own.
+func bufferFor(raw io.Reader, most int) (size int, isRegular bool) {
+	const least = 4 << 10
+	if file, ok := raw.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return int(min(int64(most), info.Size()+least)), true
 		}
 	}
-	n, err := s.source.Read(p)
-	if r.readAt == 0 || r.MayWait() { // how long a file takes to read says nothing about its records
-		r.readAt = time.Now().UnixNano()
+	return most, false
+}
+
+// source counts a file's own bytes, and hands over the records before a read that may wait.
+type source struct {
+	raw    io.Reader
+	isPipe bool
+	*reader
+}
+
+func (s source) Read(p []byte) (int, error) {
+	if s.isPipe {
+		s.flush(0)
 	}
-	return n, err
-}
-
-// progressReader counts a file's own bytes, before they are unpacked.
-type progressReader struct {
-	source     io.Reader
-	size, read int64
-	reader     *Reader
-}
-
-func (p *progressReader) Read(buffer []byte) (int, error) {
-	n, err := p.source.Read(buffer)
-	p.read += int64(n)
-	p.reader.console.Progress(p.reader.file, p.read, p.size)
+	if s.stopped {
+		return 0, errStopped
+	}
+	s.mayWait.Store(s.isPipe)
+	n, err := s.raw.Read(p)
+	s.read += int64(n)
+	s.Console.Progress(s.activity, s.read, s.size)
 	return n, err
 }

@@ -11,6 +11,12 @@ const (
 	plotTop, plotBottom = 12.0, 152.0
 )
 
+const (
+	minute = 60
+	hour   = 60 * minute
+	day    = 24 * hour
+)
+
 type tick struct {
 	At    float64
 	Label string

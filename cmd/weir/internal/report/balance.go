@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"weir/cmd/weir/internal/figure"
 	"weir/pkg/metrics"
 )
 
@@ -30,7 +31,7 @@ func (e Equation) base() int64 { return e.Passed + e.Absorbed + e.Dropped + e.He
 
 func (e Equation) String() string {
 	return fmt.Sprintf("%s UTC (%d): IN is %d, but PASSED %d + ABSORBED %d + DROPPED %d + HELD %d - previous HELD %d is %d",
-		timestamp(e.Second), e.Second, e.In, e.Passed, e.Absorbed, e.Dropped, e.Held, e.HeldBefore, e.In+e.base()-e.HeldBefore)
+		figure.Timestamp(e.Second), e.Second, e.In, e.Passed, e.Absorbed, e.Dropped, e.Held, e.HeldBefore, e.In+e.base()-e.HeldBefore)
 }
 
 // checkBalance follows the seconds in order of time. If the clock was set back,
@@ -95,14 +96,14 @@ func followLines(t *table, lines []int) *Balance {
 }
 
 func (b *Balance) String() string {
-	text := "holds in " + counted(b.Proved, "second")
+	text := "holds in " + figure.Counted(b.Proved, "second")
 	if b.Failed > 0 {
-		text = fmt.Sprintf("FAILS in %s, first at %v", counted(b.Failed, "second"), b.FirstFailure)
+		text = fmt.Sprintf("FAILS in %s, first at %v", figure.Counted(b.Failed, "second"), b.FirstFailure)
 	} else if b.Proved == 0 {
 		text = "not known"
 	}
 	if b.Unknown > 0 {
-		text += fmt.Sprintf("; %s not checked, for want of a whole row or of the row before", counted(b.Unknown, "second"))
+		text += fmt.Sprintf("; %s not checked, for want of a whole row or of the row before", figure.Counted(b.Unknown, "second"))
 	}
 	return text
 }

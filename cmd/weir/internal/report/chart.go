@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"weir/cmd/weir/internal/figure"
 )
 
 // chart is the geometry of one SVG picture.
@@ -20,7 +22,7 @@ type chartLine struct{ Name, Means, Peaks string }
 
 func (in *Instance) charts() (charts []chart) {
 	counts := func(title, unit string, traces ...*Trace) {
-		charts = append(charts, in.chart(title, unit, linearScale(peakOf(traces), 1, abbreviated), traces))
+		charts = append(charts, in.chart(title, unit, linearScale(peakOf(traces), 1, figure.Abbreviated), traces))
 	}
 	const rate = "records a second"
 	if in.Balance != nil {
@@ -31,10 +33,13 @@ func (in *Instance) charts() (charts []chart) {
 		counts("Throughput", rate, in.In, in.Out)
 		counts("Fates", rate, in.Passed, in.Absorbed, in.Dropped)
 		charts = append(charts,
-			in.chart("Load", "share of a core", linearScale(peakOf(shares), 0.0001, percent), shares),
-			in.chart("Time a record", "time (log scale)", logScale(leastOf(times), peakOf(times), nanoseconds), times))
+			in.chart("Load", "share of a core", linearScale(peakOf(shares), 0.0001, figure.Percent), shares),
+			in.chart("Time a record", "time (log scale)", logScale(leastOf(times), peakOf(times), figure.Nanoseconds), times))
 		if len(in.Bytes) > 0 {
 			counts("Bytes", "bytes a second", in.Bytes...)
+		}
+		if len(in.SampledBytes) > 0 {
+			counts("Sampling", "bytes a second", in.SampledBytes...)
 		}
 		// The page has colours for three lines.
 		for reasons := range slices.Chunk(in.Reasons, 3) {
@@ -51,6 +56,31 @@ func (in *Instance) charts() (charts []chart) {
 		counts("User-defined", "count a second", metric)
 	}
 	return charts
+}
+
+// Line is a value for each of some minutes, which are counted from 1970.
+type Line struct {
+	Name     string
+	ByMinute map[int64]float64
+}
+
+// MinuteChart returns a chart of up to three lines, for the template "chart" of Page. They are drawn from the first minute to the last.
+func MinuteChart(title, unit string, first, last int64, lines ...Line) any {
+	in := &Instance{span: span{first * minute, last*minute + minute - 1}}
+	width := in.slotSeconds()
+	var traces []*Trace
+	for _, line := range lines {
+		t := &Trace{Name: line.Name, slots: make([]tally, (in.length()+width-1)/width)}
+		for at, value := range line.ByMinute {
+			for slot := (at - first) * minute / width; at >= first && at <= last && slot <= ((at-first)*minute+minute-1)/width; slot++ {
+				seconds := float64(min((slot+1)*width, (at-first+1)*minute) - max(slot*width, (at-first)*minute))
+				t.slots[slot].add(tally{value * seconds, seconds, value})
+				t.peak = max(t.peak, value)
+			}
+		}
+		traces = append(traces, t)
+	}
+	return in.chart(title, unit, linearScale(peakOf(traces), 1, figure.Abbreviated), traces)
 }
 
 func peakOf(traces []*Trace) (peak float64) {

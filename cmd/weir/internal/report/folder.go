@@ -41,7 +41,7 @@ func Read(dir string) (*Report, error) {
 // listing is the files that one id has.
 type listing struct {
 	standard bool
-	details  []string // the suffixes of those of metrics.Details
+	details  []string // the suffixes of those of the details
 	metrics  []string // the suffixes of the user-defined ones
 }
 
@@ -61,6 +61,8 @@ func (r *Report) list() (map[string]listing, error) {
 		switch {
 		case suffix == metrics.Rate || suffix == metrics.Exec:
 			continue // a_source.RATE.csv may be a's or a_source's, so only the other files name an id
+		case metrics.CheckName(id) == nil && isBreakdown(suffix):
+			continue
 		case metrics.CheckName(id) == nil && isDetail(suffix):
 			files.details = append(files.details, suffix)
 		case metrics.CheckName(id) != nil || metrics.CheckName(name) != nil:
@@ -81,7 +83,7 @@ func (r *Report) readInstance(id string, files listing) error {
 	if files.standard {
 		all = slices.Clone(metrics.Standard)
 	}
-	for _, series := range metrics.Details {
+	for _, series := range details {
 		if files.standard && slices.Contains(files.details, series.Suffix) {
 			all = append(all, series)
 		}
@@ -109,6 +111,10 @@ func (r *Report) readInstance(id string, files listing) error {
 		r.Notes = append(r.Notes, lateDetails(id, t)...)
 		in := summarise(id, t, files)
 		in.Plugin = r.pluginOf(id)
+		var err error
+		if in.breakdowns, err = r.readBreakdowns(id); err != nil {
+			return err
+		}
 		r.Instances = append(r.Instances, in)
 	}
 	return nil

@@ -26,6 +26,13 @@ type Instance struct {
 	Restarts                  *Trace
 	// Bytes is in and out, and Reasons those that applied. Files of Weir 0.1.0 have neither.
 	Bytes, Reasons []*Trace
+	// Lost is the results that never arrived.
+	Lost int64
+	// These are a sampler's. Files of Weir 0.2.0 have none.
+	SampledBytes     []*Trace
+	Saved, WouldSave Saving
+	Budget           BudgetUse
+	breakdowns       []breakdown
 	// Stages is the source, the operator and the sink.
 	Stages []Stage
 	// Busy is the share of a core that the stages take together.
@@ -49,6 +56,7 @@ func summarise(id string, t *table, files listing) *Instance {
 		in.span, in.Running = span{slices.Min(keys).second(), slices.Max(keys).second()}, int64(len(keys))
 		in.addCounts(t)
 		in.addDetails(t)
+		in.addSampling(t)
 		in.addStages(t)
 		in.Balance = checkBalance(t)
 	}

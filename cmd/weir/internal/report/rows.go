@@ -49,14 +49,21 @@ func readRows(path string, kind metrics.Kind) (*rows, error) {
 	return r, err
 }
 
-func (r *rows) readFile(path string, kind metrics.Kind) error {
+func readText(path string) ([]byte, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return text, nil
+}
+
+func (r *rows) readFile(path string, kind metrics.Kind) error {
+	text, err := readText(path)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return err
 	}
 	lines := bytes.Count(text, []byte("\n"))
 	r.seconds, r.values = slices.Grow(r.seconds, lines), slices.Grow(r.values, lines)

@@ -11,6 +11,9 @@ import (
 type term struct{ Name, Meaning string }
 
 var glossary = []term{
+	{"Dry run", "What the runs with dry_run would have saved. Every record passed."},
+	{"Saving", "What sampling dropped, of the bytes that came in its real runs."},
+	{"Budget", "How much of budget_per_min was used, in the minutes in which it ran."},
 	{"Load", "The share of one CPU core that the instance used. Near 100%, it slows its pipeline."},
 	{"Balance", "A check for each second that every record which came in was passed, absorbed, dropped or is still held."},
 	{"in", "Records that reached the instance."},
@@ -28,8 +31,14 @@ var glossary = []term{
 	{"sink", "The time spent delivering records."},
 	{"passed by keep", "Passed because the keep expression was true."},
 	{"passed by hash", "Passed because the hash of hash_key chose them."},
-	{"passed by count", "Passed as one in every N."},
+	{"passed by count", "Passed as one in every N, or within a limit or a budget."},
 	{"passed at a limit", "Passed without a decision, because of a limit or a stop."},
+	{"passed as context", "Dropped records that passed after all, for keep_before."},
+	{"would drop", "Records that a dry run would have dropped."},
+	{"bytes dropped", "The size of the records that sampling dropped."},
+	{"bytes it would drop", "The size of the records that a dry run would have dropped."},
+	{"budget used", "Bytes that were charged to budget_per_min."},
+	{"results lost", "Results that an output gave up on, or that were neither delivered nor saved at a stop."},
 	{"lacked a key", "Records without the field that the plugin groups, hashes or counts by."},
 	{"failed having", "Results that were dropped because the having expression was false."},
 }
@@ -52,7 +61,7 @@ func (r *Report) Terms() []term {
 
 // TermsText lays Terms out for a terminal.
 func (r *Report) TermsText() string {
-	const indent = "                     "
+	const indent = "                       "
 	var text strings.Builder
 	for i, t := range r.Terms() {
 		if i == 0 {

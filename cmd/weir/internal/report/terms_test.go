@@ -12,8 +12,9 @@ func TestEveryRowIsExplained(t *testing.T) {
 	dir := t.TempDir()
 	totals := metrics.Totals{
 		In: 4, Passed: 4, PassedByKeep: 1, PassedByHash: 1, PassedByCount: 1, PassedByLimit: 1, MissingKey: 1, FailedHaving: 1,
+		PassedAsContext: 1, Lost: 1, Sampled: metrics.Sampled{All: metrics.Flow{Dropped: metrics.Amount{Records: 1, Bytes: 1}}, BudgetUsed: 1},
 	}
-	recorder, err := metrics.Start(metrics.Settings{Dir: dir, ID: "web", Plugin: "sampling", Sample: func() metrics.Totals { return totals }})
+	recorder, err := metrics.Start(metrics.Settings{Dir: dir, ID: "web", Plugin: "sampling", Samples: true, Sample: func() metrics.Totals { return totals }})
 	if err == nil {
 		err = recorder.Close()
 	}

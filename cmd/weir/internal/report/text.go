@@ -46,6 +46,9 @@ func (in *Instance) text() string {
 			writeLine(row.Cells, plot(row.plotted, []rune("_▁▂▃▄▅▆▇█")))
 		}
 	}
+	for _, table := range in.breakdownTables(textRows) {
+		text.WriteString("\n" + table.Text())
+	}
 	return text.String()
 }
 

@@ -3,6 +3,7 @@ package report
 import (
 	"testing"
 
+	"weir/cmd/weir/internal/figure"
 	"weir/pkg/metrics"
 )
 
@@ -65,8 +66,8 @@ func TestARareBurstIsNoBottleneck(t *testing.T) {
 
 func TestFigures(t *testing.T) {
 	for _, c := range [][2]string{
-		{nanoseconds(999.7), "1 µs"}, {nanoseconds(1234), "1.23 µs"}, {nanoseconds(5e12), "5,000 s"}, {abbreviated(1_500_000), "1.5M"},
-		{percent(0.00001), "<0.01%"}, {percent(1.5), "150%"}, {rounded(0.0000123456), "<0.01"}, {elapsed(day + minute + 1), "1 d 1 min 1 s"},
+		{figure.Nanoseconds(999.7), "1 µs"}, {figure.Nanoseconds(1234), "1.23 µs"}, {figure.Nanoseconds(5e12), "5,000 s"}, {figure.Abbreviated(1_500_000), "1.5M"},
+		{figure.Percent(0.00001), "<0.01%"}, {figure.Percent(1.5), "150%"}, {figure.Rounded(0.0000123456), "<0.01"}, {figure.Elapsed(day + minute + 1), "1 d 1 min 1 s"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])

@@ -46,11 +46,10 @@ func (p *PrivateInput) Return(to Input, entries Entries) error {
 	}))
 }
 
-// Resubmit gives a processor's entries to the next processor, as its input would. It is called on that input's thread.
-func (p *PrivateInput) Resubmit(entries Entries) error { return refusal(p.atNextProcessor(entries)) }
-
 // Carry appends entries to the private input, so they are routed by Match alone. It may be called from a filter.
-func (p *PrivateInput) Carry(entries Entries) error {
+// A later filter of Weir's takes them for those of principal.
+func (p *PrivateInput) Carry(principal Input, entries Entries) error {
+	defer swap(&p.Peer.c.principal, principal.c)()
 	if !p.filter.IsProcessor() {
 		return refusal(p.afterFilter(p.Input, entries))
 	}
@@ -61,14 +60,13 @@ func (p *PrivateInput) Carry(entries Entries) error {
 // own, and it is paused if the host finds a limit reached. Input.ReviewLimits resumes it.
 func (p *PrivateInput) CarryFor(principal Input, entries Entries) error {
 	own, theirs := p.buffer(), principal.buffer()
-	defer swap(&own.principal, principal.c)()
 	defer swap(&own.storage, theirs.storage)()
 	if p.engine.Stopping() {
-		return p.Carry(entries)
+		return p.Carry(principal, entries)
 	}
 	defer swap(&own.mem_buf_limit, theirs.mem_buf_limit)()
 	defer swap(at[C.int](p.c, layout.pausesOnChunks), *at[C.int](principal.c, layout.pausesOnChunks))()
-	err := p.Carry(entries)
+	err := p.Carry(principal, entries)
 	for i, status := range p.statuses() {
 		if status != nil && *status == statusPaused {
 			C.flb_input_pause(principal.c)

@@ -12,7 +12,7 @@ import (
 // Plugin is what a shared object serves. Its functions log their own errors.
 type Plugin struct {
 	Name, Summary string
-	// CheckFilter must keep no state: a hot reload calls it while the old
+	// CheckFilter must start nothing: a hot reload calls it while the old
 	// pipeline still runs, and --dry-run calls nothing else.
 	CheckFilter func(*Site) bool
 	// StartFilter and StartOutput return nil to refuse the start.
@@ -38,7 +38,7 @@ type Site struct {
 // RunningFilter is a filter that has started.
 type RunningFilter interface {
 	// Filter is called on the engine's thread or, for a processor, on its input's or output's, one call at a time.
-	// It calls replace if the chunk is to change. source is none for a processor.
+	// It calls replace, which copies, if the chunk is to change. source is none for a processor.
 	Filter(source Input, tag, chunk []byte, replace func([]byte))
 	// Exit is too late to deliver anything.
 	Exit()
@@ -49,6 +49,9 @@ func openSite(instance *C.weir_filter, config *C.weir_config) *Site {
 	engine, err := openEngine(config)
 	if err == nil && !filterLayoutHolds(instance) {
 		err = wrongLayout("struct flb_filter_instance")
+	}
+	if err == nil && layout.match == 0 {
+		err = wrongLayout("struct flb_output_instance")
 	}
 	if err == nil {
 		err = engine.locateFilters()
@@ -145,11 +148,10 @@ func weirFilter(chunk *byte, size C.size_t, tag *byte, tagSize C.int, out *unsaf
 
 // principalOf sees through the private input of an earlier Weir filter that is appending for another input.
 func principalOf(input *C.weir_input) Input {
-	source := Input{input}
-	if principal := source.buffer().principal; principal != nil && C.GoString(input.plugin.name) == C.GoString(C.weir_private_input.name) {
-		return Input{principal}
+	if peer, ok := (Input{input}).Peer(); ok && peer.c.principal != nil {
+		return Input{peer.c.principal}
 	}
-	return source
+	return Input{input}
 }
 
 // weirExit is cb_exit.

@@ -7,16 +7,17 @@ import "unsafe"
 
 // Engine is a Fluent Bit pipeline whose version and layout have been checked.
 type Engine struct {
-	Version string
+	Version Version
 	// Newer is true for a later minor release than Weir knows.
 	Newer bool
 
-	config  *C.weir_config
-	state   *C.weir_engine_state
-	storage *C.weir_storage_state
-	grace   *C.int
-	size    uintptr      // of struct flb_config, at least
-	filters *C.weir_link // only for a filter's engine
+	config              *C.weir_config
+	state               *C.weir_engine_state
+	storage             *C.weir_storage_state
+	reload              *C.weir_reload_state
+	grace, mostChunksUp *C.int
+	size                uintptr      // of struct flb_config, at least
+	filters             *C.weir_link // only for a filter's engine
 }
 
 func openEngine(config *C.weir_config) (e *Engine, err error) {
@@ -54,11 +55,31 @@ func (e *Engine) StoragePath() string { return C.GoString(e.storage.path) }
 // Stopping reports whether a stop or a reload has begun.
 func (e *Engine) Stopping() bool { return e.state.is_shutting_down != 0 }
 
-// ExtendGrace adds a second to the grace period, unless that has no end.
-func (e *Engine) ExtendGrace() {
+// Reloading reports whether the stop is for a hot reload.
+func (e *Engine) Reloading() bool { return e.reload.is_reloading != 0 }
+
+// Grace returns the grace period in seconds, or -1 if it has no end, as is so during a reload by default.
+func (e *Engine) Grace() int { return int(*e.grace) }
+
+// ExtendGrace makes the grace period at least this long, unless it has no end.
+func (e *Engine) ExtendGrace(seconds int) {
 	if *e.grace >= 0 {
-		*e.grace++
+		*e.grace = max(*e.grace, C.int(seconds))
 	}
+}
+
+// TellSupervisor says how long a stop may take to the process of --supervisor, if there is one.
+func (e *Engine) TellSupervisor(seconds int) {
+	if C.weir_has_flb_supervisor_child_update_grace() != 0 {
+		C.flb_supervisor_child_update_grace(C.int(seconds), 0)
+	}
+}
+
+// ChunksUp returns how many chunks on disk are also in memory, and storage.max_chunks_up.
+func (e *Engine) ChunksUp() (up, most int) {
+	var counts C.weir_storage_counts
+	C.cio_stats_get(e.storage.cio, &counts)
+	return int(counts.up), int(*e.mostChunksUp)
 }
 
 // Flush gives every input's chunks to the outputs now, and so ends them. It must not be called from a filter.
@@ -81,10 +102,15 @@ func (e *Engine) DrainEmitters() {
 			continue
 		}
 		in.liftLimits()
-		for collector := range items[C.weir_collector](&in.buffer().collectors, unsafe.Offsetof(C.weir_collector{}.link)) {
-			if collector.input == in.c && !in.Threaded() {
-				C.weir_collect(collector, e.config)
-			}
+		e.Collect(in)
+	}
+}
+
+// Collect runs what an emitter has queued through the filters. It must not be called from a filter.
+func (e *Engine) Collect(emitter Input) {
+	for collector := range items[C.weir_collector](&emitter.buffer().collectors, unsafe.Offsetof(C.weir_collector{}.link)) {
+		if collector.input == emitter.c && !emitter.Threaded() {
+			C.weir_collect(collector, e.config)
 		}
 	}
 }

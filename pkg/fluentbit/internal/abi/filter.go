@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"strings"
+	"unsafe"
 
 	"weir/pkg/config"
 )
@@ -32,10 +33,12 @@ func (f Filter) Match() (pattern string, hasRegex bool) {
 }
 
 // Matches reports whether the host gives the filter chunks with this tag.
-func (f Filter) Matches(tag string) bool {
+func (f Filter) Matches(tag string) bool { return matches(tag, f.c.match, f.c.match_regex) }
+
+func matches(tag string, pattern *C.char, regex unsafe.Pointer) bool {
 	var texts cStrings
 	defer texts.free()
-	return C.flb_router_match(texts.add(tag), C.int(len(tag)), f.c.match, f.c.match_regex) != 0
+	return C.flb_router_match(texts.add(tag), C.int(len(tag)), pattern, regex) != 0
 }
 
 // Properties returns the options that the host leaves to the plugin.
@@ -46,3 +49,6 @@ func (f Filter) LogLevel() int { return int(f.c.log_level) }
 
 // IsProcessor reports whether the filter stands under processors:.
 func (f Filter) IsProcessor() bool { return f.c.unit != nil }
+
+// Stage returns a processor's place among those of its input.
+func (f Filter) Stage() int { return int(f.c.unit.stage) }

@@ -7,6 +7,7 @@
 #define WEIR_HOST_H
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,7 +35,16 @@ typedef struct {
     int event_type, unit_type;
     char *name;
     size_t stage;
+    void *instance;
+    void *condition; /* only from 4.0 */
 } weir_processor_unit;
+
+/* struct flb_processor, in flb_processor.h: the processors of one input or output. */
+typedef struct {
+    int is_active;
+    char *name;
+    weir_link logs;
+} weir_processors;
 
 /* struct flb_filter_instance, in flb_filter.h. */
 typedef struct {
@@ -90,26 +100,90 @@ typedef struct {
     char *tag;
 } weir_input;
 
+/* Weir's own. It hangs from a private input, so that the plugins, each with a Go runtime of its own, see each other. */
+typedef struct {
+    weir_filter *filter;
+    weir_input *owner;     /* of a processor */
+    weir_input *principal; /* the input for which it is appending */
+    uint32_t state;
+} weir_peer;
+
 /* The fields of struct flb_input_instance around mem_buf_limit. */
 typedef struct {
     void *storage;
     int storage_type;
     size_t mem_chunks_size, mp_total_buf_size, mem_buf_limit;
     int mem_buf_status, storage_buf_status;
-    weir_input *principal; /* data. A private input names the input for which it is appending. */
+    weir_peer *peer; /* data, which a private input has no other use for */
     void *config_map;
     weir_link link, routes_direct, routes, properties, collectors, chunks, chunks_up, chunks_down, tasks;
 } weir_input_buffer;
 
-/* The fields of struct flb_task, in flb_task.h, around its link in its input's list. */
+/* struct flb_task, in flb_task.h: a chunk that the outputs have. */
 typedef struct {
-    weir_link retries, link;
+    int id;
+    uint64_t reference;
+    uint8_t status;
+    int users; /* the outputs that are working on it */
+    void *event_chunk, *chunk;
+    int records;
+    weir_link routes, retries, link;
+    void *later_fields[16];
 } weir_task;
 
-/* The fields of struct flb_input_chunk, in flb_input_chunk.h, that name the chunk itself (in mp_pck) and its input. */
+/* struct flb_task_retry, in flb_task.h. */
 typedef struct {
-    uintptr_t chunk, write, input;
-} weir_chunk_owner;
+    int attempts;
+    weir_output *output;
+    weir_task *task;
+    weir_link link;
+} weir_retry;
+
+/* The start of struct cio_chunk, in chunkio's cio_chunk.h. */
+typedef struct {
+    int locked;
+    char *name;
+} weir_stored_chunk;
+
+/* The start of struct flb_input_chunk, in flb_input_chunk.h. Its link comes later, at a place that varies. */
+typedef struct {
+    int event_type;
+    bool counted;
+    int busy, backlog, processed, records, added_records;
+    weir_stored_chunk *stored;
+    int64_t stream_offset;
+    uintptr_t self, write; /* mp_pck */
+    weir_input *input;
+    weir_task *task;
+} weir_chunk;
+
+/* The start of struct flb_hash_table, in flb_hash_table.h. */
+typedef struct {
+    int numbers[5];
+    size_t size;
+} weir_hash_table;
+
+/* struct cio_stats, in chunkio's cio_stats.h. */
+typedef struct {
+    int streams, chunks, in_memory, on_disk, up, down;
+} weir_storage_counts;
+
+/* The start of struct cmt_counter, in cmetrics's cmt_counter.h. */
+typedef struct {
+    char *space, *subsystem, *name;
+} weir_counter;
+
+/* The fields of struct flb_output_instance that follow its link. */
+typedef struct {
+    weir_link link;
+    weir_cmt *cmt;
+    weir_counter *records, *bytes, *errors, *retries, *failed_retries, *dropped;
+} weir_output_counters;
+
+/* The fields of struct flb_output_instance that end with storage.total_limit_size. */
+typedef struct {
+    int64_t used, backlog, limit;
+} weir_output_storage;
 
 /* Match and Match_Regex, in struct flb_output_instance. */
 typedef struct {
@@ -158,6 +232,13 @@ typedef struct {
     char *path;
 } weir_storage_state;
 
+/* The fields of struct flb_config from the option Hot_Reload.Ensure_Thread_Safety on. */
+typedef struct {
+    int waits_for_outputs;
+    unsigned reloads;
+    int is_reloading;
+} weir_reload_state;
+
 /* struct flb_lib_ctx, in flb_lib.h: the host's public handle on a pipeline. */
 typedef struct {
     int status;
@@ -196,7 +277,12 @@ typedef struct {
     F(int, flb_input_collector_pause, (int collector, weir_input *)) \
     F(int, flb_input_log_append_skip_processor_stages, (weir_input *, size_t stage, void *tag, size_t, void *chunk, size_t)) \
     F(int, flb_input_chunk_append_raw, (weir_input *, int type, size_t records, void *tag, size_t, void *chunk, size_t)) \
-    F(int, flb_input_chunk_get_tag, (void *chunk, const char **tag, int *length)) \
+    F(weir_chunk *, flb_hash_table_get_ptr, (weir_hash_table *, void *key, int length)) \
+    F(long, cio_chunk_get_content_size, (weir_stored_chunk *)) \
+    F(int, cio_chunk_lock, (weir_stored_chunk *)) \
+    F(void, cio_stats_get, (void *cio, weir_storage_counts *)) \
+    F(void, flb_task_destroy, (weir_task *, int with_chunk)) \
+    F(int, cmt_counter_get_val, (weir_counter *, int labels, char **, double *)) \
     F(size_t, flb_input_chunk_total_size, (weir_input *)) \
     F(size_t, flb_input_chunk_set_limits, (weir_input *)) \
     F(void, flb_input_chunk_ring_buffer_collector, (weir_config *, void *unused)) \
@@ -210,10 +296,7 @@ typedef struct {
     F(int, flb_output_enable_multi_threading, (weir_output *, weir_config *)) \
     F(int, flb_output_set_property, (weir_output *, const char *key, const char *value)) \
     F(int, flb_metrics_fluentbit_add, (weir_config *, weir_cmt *)) \
-    F(weir_cmt *, flb_me_get_cmetrics, (weir_config *)) \
     F(weir_cmt *, cmt_create, (void)) \
-    F(int, cmt_decode_msgpack_create, (weir_cmt **, void *encoded, size_t, size_t *offset)) \
-    F(int, flb_input_metrics_append, (weir_input *, void *tag, size_t, weir_cmt *)) \
     F(void, cmt_destroy, (weir_cmt *)) \
     F(char *, cmt_encode_text_create, (weir_cmt *)) \
     F(void, cmt_encode_text_destroy, (char *)) \
@@ -222,8 +305,9 @@ typedef struct {
     F(int, cmt_counter_set, (weir_metric *, uint64_t time, double value, int labels, char **)) \
     F(int, cmt_gauge_set, (weir_metric *, uint64_t time, double value, int labels, char **))
 
-/* Only newer hosts have these. The first is from 4.2, and the others are from 5.0.5. */
+/* Only newer hosts have these. The first two are from 4.2, and the others are from 5.0.5. */
 #define WEIR_NEWER_FUNCTIONS(F) \
+    F(void, flb_supervisor_child_update_grace, (int grace, int for_inputs)) \
     F(int, flb_router_apply_config, (weir_config *)) \
     F(int, flb_input_chunk_append_raw_local, (weir_input *, int type, size_t records, void *tag, size_t, void *chunk, size_t)) \
     F(int, flb_input_log_append_processed, (weir_input *, size_t records, void *tag, size_t, void *chunk, size_t))
@@ -236,14 +320,10 @@ WEIR_NEWER_FUNCTIONS(WEIR_DECLARE)
 #define WEIR_DETECT(result, name, parameters) static inline int weir_has_##name(void) { return name != NULL; }
 WEIR_NEWER_FUNCTIONS(WEIR_DETECT)
 
-typedef struct {
-    const char *text;
-    int length;
-} weir_tag;
-
-static inline weir_tag weir_chunk_tag(uintptr_t chunk) {
-    weir_tag tag;
-    return flb_input_chunk_get_tag((void *)chunk, &tag.text, &tag.length) == 0 ? tag : (weir_tag){"", 0};
+static inline double weir_count(weir_counter *counter, weir_output *output) {
+    char *name = (char *)flb_output_name(output);
+    double value;
+    return cmt_counter_get_val(counter, 1, &name, &value) == 0 ? value : 0;
 }
 
 /* Defined in host.c. */

@@ -6,6 +6,8 @@ import "C"
 import (
 	"slices"
 	"unsafe"
+
+	"weir/pkg/config"
 )
 
 // Input is an input instance. The zero value is none. Inputs outlive filters, but not processors.
@@ -39,7 +41,7 @@ func (in Input) Tag() string {
 }
 
 // IsEmitter reports whether the input belongs to one of the host's filters.
-func (in Input) IsEmitter() bool { return C.GoString(in.c.plugin.name) == hostEmitter }
+func (in Input) IsEmitter() bool { return in.Plugin() == hostEmitter }
 
 // Threaded reports whether the input runs on a thread of its own.
 func (in Input) Threaded() bool { return *at[C.int](in.c, layout.threaded) != 0 }
@@ -70,31 +72,24 @@ func (in Input) Paused() bool {
 	return slices.ContainsFunc(all[:], func(status *C.int) bool { return status != nil && *status == statusPaused })
 }
 
-// CanPause reports whether the input has a limit of any kind.
-func (in Input) CanPause() bool {
-	hasGate := layout.rateGate != 0 && *at[C.int](in.c, layout.rateGate-intWidth) != 0
-	return in.Limit() > 0 || hasGate || *at[C.int](in.c, layout.pausesOnChunks) != 0
+// HasRateGate reports whether the host pauses the input at a rate.
+func (in Input) HasRateGate() bool {
+	return layout.rateGate != 0 && *at[C.int](in.c, layout.rateGate-intWidth) != 0
 }
 
-// Backlog returns the bytes in memory that outputs have yet to take, and the number of all such chunks.
-func (in Input) Backlog() (bytes, chunks int) {
-	for range items[C.weir_link](&in.buffer().chunks, 0) {
-		chunks++
-	}
-	return int(C.flb_input_chunk_total_size(in.c)), chunks
+// PausesOnChunks reports whether the host pauses the input at storage.max_chunks_up.
+func (in Input) PausesOnChunks() bool {
+	return in.Durable() && *at[C.int](in.c, layout.pausesOnChunks) != 0
 }
 
-// Tasks returns how many of the input's chunks the outputs have for the first time, and how many an output has failed to take.
-func (in Input) Tasks() (inFlight, retrying int) {
-	for task := range items[C.weir_task](&in.buffer().tasks, unsafe.Offsetof(C.weir_task{}.link)) {
-		if isEmpty(&task.retries) {
-			inFlight++
-		} else {
-			retrying++
-		}
-	}
-	return inFlight, retrying
-}
+// Backlog returns the bytes in memory that outputs have yet to take.
+func (in Input) Backlog() int { return int(C.flb_input_chunk_total_size(in.c)) }
+
+// Plugin returns the name of the input's plugin.
+func (in Input) Plugin() string { return C.GoString(in.c.plugin.name) }
+
+// Properties returns the options that the host leaves to the plugin.
+func (in Input) Properties() []config.Property { return properties(&in.buffer().properties) }
 
 // Routes returns whether the input has routes of its own, and the names of those that the host
 // decides record by record. It copies the records of each such route, with its name as their tag.

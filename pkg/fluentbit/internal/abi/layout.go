@@ -6,6 +6,7 @@ import "C"
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -16,15 +17,18 @@ import (
 var layout struct {
 	found bool
 	// in struct flb_input_instance; rateGate is 0 before 5.1
-	buffer, threaded, pausesOnChunks, rateGate uintptr
+	buffer, threaded, pausesOnChunks, rateGate, openChunks uintptr
 	// in struct flb_output_instance; they are 0 on a host without the null output
-	match, workers, outputProperties uintptr
+	match, workers, outputName, outputProperties, counters, outputStorage uintptr
+	// in struct flb_input_chunk; it is found at the first chunk
+	chunkLink uintptr
 }
 
 // The values of enum conf_type, in flb_config.h.
 const (
 	intOption    = 0
 	doubleOption = 1
+	boolOption   = 2
 	stringOption = 3
 )
 
@@ -41,11 +45,16 @@ func (e *Engine) locateFields() error {
 			e.state = at[C.weir_engine_state](e.config, offset-unsafe.Offsetof(e.state.flush))
 		case key == "grace" && option.kind == intOption:
 			e.grace = at[C.int](e.config, offset)
+		case key == "hot_reload.ensure_thread_safety" && option.kind == boolOption:
+			e.reload = at[C.weir_reload_state](e.config, offset)
+		case key == "storage.max_chunks_up" && option.kind == intOption:
+			e.mostChunksUp = at[C.int](e.config, offset)
 		case key == "storage.path" && option.kind == stringOption:
 			e.storage = at[C.weir_storage_state](e.config, offset-unsafe.Offsetof(e.storage.path))
 		}
 	}
-	if e.state == nil || e.grace == nil || e.storage == nil || e.state.is_running != 1 || e.state.is_shutting_down != 0 || !(e.state.flush >= 0) {
+	if e.state == nil || e.grace == nil || e.storage == nil || e.reload == nil || e.mostChunksUp == nil ||
+		e.state.is_running != 1 || e.state.is_shutting_down != 0 || !(e.state.flush >= 0) {
 		return wrongLayout("struct flb_config")
 	}
 	return nil
@@ -111,7 +120,7 @@ func (e *Engine) probe() error {
 		return wrongLayout("struct flb_input_instance")
 	}
 	if output := C.flb_output_new(e.config, texts.add("null"), nil, 0); output != nil {
-		probeOutput(output)
+		e.probeOutput(output)
 		C.flb_output_instance_destroy(output)
 	}
 	layout.found = true
@@ -135,7 +144,7 @@ func probeInput(input Input) bool {
 	}
 	layout.buffer = limit - unsafe.Offsetof(input.buffer().mem_buf_limit)
 	b := input.buffer()
-	if b.mem_buf_status != statusRunning || b.storage_buf_status != statusRunning || b.principal != nil ||
+	if b.mem_buf_status != statusRunning || b.storage_buf_status != statusRunning || b.peer != nil ||
 		!isEmpty(&b.routes_direct) || !isEmpty(&b.chunks) || !isEmpty(&b.tasks) || !isLinked(&b.link) {
 		return false
 	}
@@ -147,17 +156,52 @@ func probeInput(input Input) bool {
 	}
 	input.set("storage.type", "filesystem")
 	input.set("tag", "probe")
-	return layout.threaded != 0 && layout.pausesOnChunks != 0 && input.Durable() && !input.Paused() && input.Tag() == "probe"
+	layout.openChunks = findOpenChunks(input.c)
+	return layout.openChunks != 0 && layout.threaded != 0 && layout.pausesOnChunks != 0 && input.Durable() && !input.Paused() && input.Tag() == "probe"
 }
 
-func probeOutput(output *C.weir_output) {
+// wordsOf returns an instance's memory.
+func wordsOf[T any](instance *T) []uintptr {
+	return unsafe.Slice((*uintptr)(unsafe.Pointer(instance)), uintptr(C.malloc_usable_size(unsafe.Pointer(instance)))/wordWidth)
+}
+
+// findOpenChunks finds ht_log_chunks. It is the first of three tables in a row, and no other pointers are so in a new input.
+func findOpenChunks(input *C.weir_input) uintptr {
+	const tableSize, lowestAddress = 512, 1 << 20
+	words, start := wordsOf(input), uintptr(unsafe.Pointer(input))
+	isNoPointer := func(word uintptr) bool {
+		return word < lowestAddress || word%wordWidth != 0 || word-start < uintptr(len(words))*wordWidth
+	}
+	for i := layout.threaded / wordWidth; int(i)+3 <= len(words); i++ {
+		if !slices.ContainsFunc(words[i:i+3], isNoPointer) {
+			if (*at[*C.weir_hash_table](input, i*wordWidth)).size != tableSize {
+				break
+			}
+			return i * wordWidth
+		}
+	}
+	return 0
+}
+
+func (e *Engine) probeOutput(output *C.weir_output) {
 	find := func(width uintptr, key, value string) uintptr {
 		return changedBy(output, width, func() { setOutput(output, key, value) })
 	}
 	layout.match = find(wordWidth, "match", "probe")
+	name := bytes.Index(unsafe.Slice((*byte)(unsafe.Pointer(output)), layout.match), []byte("null."))
+	layout.outputName = uintptr(name)
 	layout.workers = find(intWidth, "workers", "7")
 	layout.outputProperties = find(wordWidth, "probe", "probe")
-	if layout.match == 0 || layout.workers == 0 || layout.outputProperties == 0 || !isLinked(at[C.weir_link](output, layout.outputProperties)) {
+	limit := find(wordWidth, "storage.total_limit_size", "12345")
+	layout.outputStorage = limit - unsafe.Offsetof(C.weir_output_storage{}.limit)
+	// It is the last of the outputs, so its link leads on to the head of their list, and back as well if it is the only one.
+	for i, word := range wordsOf(output) {
+		if word-uintptr(unsafe.Pointer(e.config))-1 < e.size {
+			layout.counters = uintptr(i-1) * wordWidth
+		}
+	}
+	if name < 0 || limit == 0 || layout.counters == 0 || !isLinked(at[C.weir_link](output, layout.counters)) ||
+		layout.match == 0 || layout.workers == 0 || layout.outputProperties == 0 || !isLinked(at[C.weir_link](output, layout.outputProperties)) {
 		layout.match, layout.workers, layout.outputProperties = 0, 0, 0
 	}
 }

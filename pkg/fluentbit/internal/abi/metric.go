@@ -3,10 +3,7 @@ package abi
 // #include "host.h"
 import "C"
 
-import (
-	"errors"
-	"time"
-)
+import "time"
 
 // FlushInterval returns the service's Flush.
 func (e *Engine) FlushInterval() time.Duration {
@@ -14,12 +11,8 @@ func (e *Engine) FlushInterval() time.Duration {
 }
 
 // CarryMetrics appends metrics, in cmetrics's msgpack, to the private input. They pass no filters.
+// They stay in one chunk, and so in order, while flb_input_metrics_append would make a chunk of each.
 func (p *PrivateInput) CarryMetrics(tag string, encoded []byte) error {
-	var cmt *C.weir_cmt
-	var offset C.size_t
-	if C.cmt_decode_msgpack_create(&cmt, pointerTo(encoded), C.size_t(len(encoded)), &offset) != 0 {
-		return errors.New("it could not read them")
-	}
-	defer C.cmt_destroy(cmt)
-	return refusal(C.flb_input_metrics_append(p.c, terminated([]byte(tag)), C.size_t(len(tag)), cmt))
+	const inputMetrics = 1 // FLB_INPUT_METRICS
+	return refusal(C.flb_input_chunk_append_raw(p.c, inputMetrics, 1, terminated([]byte(tag)), C.size_t(len(tag)), pointerTo(encoded), C.size_t(len(encoded))))
 }

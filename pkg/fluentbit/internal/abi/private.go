@@ -1,5 +1,6 @@
 package abi
 
+// #include <stdlib.h>
 // #include "host.h"
 import "C"
 
@@ -7,6 +8,7 @@ import (
 	"errors"
 	"runtime/cgo"
 	"slices"
+	"unsafe"
 )
 
 // Listener is told what happens to a private input, on the engine's thread.
@@ -23,6 +25,8 @@ type Listener interface {
 // thread, is told when a stop begins, and carries the results that no other input can take.
 type PrivateInput struct {
 	Input
+	Peer      Peer
+	anchor    *C.weir_task
 	engine    *Engine
 	filter    Filter
 	owner     Input // of a processor
@@ -48,6 +52,9 @@ func (s *Site) NewPrivateInput(alias, storageType string, tickDescriptor int, li
 		return nil, wrongLayout("its storage")
 	}
 	p.c.plugin = &C.weir_private_input
+	// It is never freed, since a processor may read it on another thread while the pipeline ends.
+	p.Peer = Peer{(*C.weir_peer)(C.calloc(1, C.sizeof_weir_peer))}
+	p.Peer.c.filter, p.Peer.c.owner, p.buffer().peer = s.Filter.c, s.Owner.c, p.Peer.c
 	made := p.set("alias", alias) && p.set("storage.type", storageType) && C.flb_storage_input_create(e.storage.cio, p.c) == 0
 	if !made || !hostInitialises && C.flb_input_instance_init(p.c, e.config) != 0 {
 		return nil, errors.New("the input for the results could not be made; see Fluent Bit's message above")
@@ -99,9 +106,27 @@ func (p *PrivateInput) paused() {
 	}
 }
 
+// Anchor keeps a stop from ending before its grace period, or lets it. The engine
+// ends at the first whole second at which no task is pending, so this is a task without a chunk.
+func (p *PrivateInput) Anchor(holds bool) {
+	const running = 1 // FLB_TASK_RUNNING
+	switch task, head := p.anchor, &p.buffer().tasks; {
+	case holds && task == nil:
+		task = (*C.weir_task)(C.calloc(1, C.sizeof_weir_task))
+		task.id, task.status, task.users = -1, running, 1
+		task.routes, task.retries = C.weir_link{prev: &task.routes, next: &task.routes}, C.weir_link{prev: &task.retries, next: &task.retries}
+		task.link = C.weir_link{prev: head.prev, next: head}
+		head.prev.next, head.prev, p.anchor = &task.link, &task.link, task
+	case !holds && task != nil:
+		task.link.prev.next, task.link.next.prev, p.anchor = task.link.next, task.link.prev, nil
+		C.free(unsafe.Pointer(task))
+	}
+}
+
 // Close ends the calls to the listener. The host frees the input.
 func (p *PrivateInput) Close() {
 	if p.handle != 0 {
+		p.Anchor(false)
 		C.flb_input_collector_pause(p.collector, p.c)
 		C.flb_input_set_context(p.c, 0)
 		p.handle.Delete()

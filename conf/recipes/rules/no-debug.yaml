@@ -1,0 +1,2 @@
+rules:
+  - {name: debug, when: 'severity() <= "debug"', drop: true}

@@ -1,0 +1,2 @@
+// Package check tests weir test, with a real Fluent Bit.
+package check
