@@ -364,6 +364,7 @@ func TestThePipelineGoesOnWhileTheDiskIsFull(t *testing.T) {
 
 func TestTheJournalIsCompactedWithABacklogAndOpenGroups(t *testing.T) {
 	const maxMemory, records = 1 << 20, 30_000
+	runner.WithoutGoroutines(t) // or a quick disk would end each compaction before the test could see it
 	s := newService(t)
 	in := instance{definition: transaction.Definition, options: "group_by k; max_records 20; tag out; max_memory 1M"}
 	r := s.start(in)
@@ -387,6 +388,8 @@ func TestTheJournalIsCompactedWithABacklogAndOpenGroups(t *testing.T) {
 		if _, err := os.Stat(s.journal("transaction_0") + ".next"); err == nil && n%200 == 0 {
 			s.kill()
 			r = s.start(in)
+		} else if n%300 == 0 {
+			r.Sync()
 		}
 	}
 	s.stop()
