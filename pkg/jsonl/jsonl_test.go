@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"weir/pkg/jsonl"
-	"weir/pkg/operator/operatortest"
+	"weir/pkg/proptest"
 	"weir/pkg/record"
 	"weir/pkg/record/recordtest"
 )
@@ -109,7 +109,7 @@ func drawValue(t *rapid.T, dst []byte, depth int) []byte {
 }
 
 func TestAnyValueGivesOneLineOfValidJSON(t *testing.T) {
-	operatortest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		line := encode(string(drawValue(t, []byte(recordtest.Header), 3)))
 		if !json.Valid([]byte(line)) || !utf8.ValidString(line) || strings.Count(line, "\n") != 1 {
 			t.Fatalf("%q", line)
@@ -120,7 +120,7 @@ func TestAnyValueGivesOneLineOfValidJSON(t *testing.T) {
 func TestTheDecoderTakesExactlyWhatIsJSON(t *testing.T) {
 	var decoder jsonl.Decoder
 	pieces := []string{`{`, `}`, `[`, `]`, `,`, `:`, `"a"`, `"a":`, `"\u00e9\n"`, `"\x"`, `1`, `-`, `.5`, `true`, `null`, ` `, `{"a":1}`}
-	operatortest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		line := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 7).Draw(t, "pieces"), "")
 		packed, err := decoder.AppendValue([]byte(recordtest.Header), []byte(line))
 		if (err == nil) != json.Valid([]byte(line)) {

@@ -11,6 +11,7 @@ import (
 
 	"weir/pkg/keyed"
 	"weir/pkg/operator/operatortest"
+	"weir/pkg/proptest"
 	"weir/pkg/record"
 )
 
@@ -40,7 +41,7 @@ func (h *histograms) written(allowance int) int {
 }
 
 func TestBinsAgreeWithAMap(t *testing.T) {
-	operatortest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		h, journal, model := newHistograms(), new(operatortest.Journal), map[int32]float64{}
 		for _, key := range []string{"a", "b", "c"} { // so that a compaction takes some steps
 			h.table.Insert([]byte(key), 0)

@@ -14,6 +14,7 @@ import (
 
 	"weir/pkg/keyed"
 	"weir/pkg/operator/operatortest"
+	"weir/pkg/proptest"
 	"weir/pkg/record"
 )
 
@@ -186,7 +187,7 @@ func (m *machine) Check(t *rapid.T) {
 }
 
 func TestTableAgreesWithAModel(t *testing.T) {
-	operatortest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		m := new(machine)
 		m.newTable()
 		t.Repeat(rapid.StateMachineActions(m))

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"weir/pkg/operator/operatortest"
+	"weir/pkg/proptest"
 	"weir/pkg/record"
 	"weir/pkg/record/recordtest"
 )
@@ -34,7 +34,7 @@ func TestARecordIsReadTheSameWhateverCameBefore(t *testing.T) {
 		}
 	}
 	reader := record.NewReader(&all)
-	operatortest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		kinds := rapid.SliceOfN(rapid.Custom(drawBody), 1, 3).Draw(t, "kinds")
 		bodies := rapid.SliceOfN(rapid.SampledFrom(kinds), 1, 8).Draw(t, "bodies")
 		var read []string

@@ -20,6 +20,7 @@ import (
 	"weir/pkg/operators/numericcounter"
 	"weir/pkg/operators/sampling"
 	"weir/pkg/operators/transaction"
+	"weir/pkg/proptest"
 	"weir/pkg/record"
 	"weir/pkg/record/recordtest"
 	"weir/pkg/runner"
@@ -57,7 +58,7 @@ func counted(chunks string) (sum int) {
 
 // A kill comes at every point between a chunk's arrival and the commit of its input, and in deliveries.
 func TestAKillLosesNothingAndRepeatsOnlyWhatWasUnderWay(t *testing.T) {
-	operatortest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		in := rapid.SampledFrom(append(holders, counts)).Draw(t, "instance")
 		s := newService(t)
 		r := s.start(in)

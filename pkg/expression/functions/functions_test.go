@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"weir/pkg/proptest"
 )
 
 func TestSeconds(t *testing.T) {
@@ -27,7 +29,7 @@ func TestSeconds(t *testing.T) {
 }
 
 func TestSecondsReadsWhatGoPrints(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		duration := time.Duration(rapid.Int64Range(-1e15, 1e15).Draw(t, "nanoseconds"))
 		got, ok := Seconds([]byte(duration.String()))
 		if off := got*1e9 - float64(duration); !ok || off < -0.5 || off > 0.5 {
@@ -89,7 +91,7 @@ func TestExtract(t *testing.T) {
 func TestExtractByTrimmingAgreesWithGroups(t *testing.T) {
 	atoms := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "é", ".", `\d`, "[^a]", `\b`, "^", "$", "a*", "(?i:K)", "(?:a|b1)"}), 0, 3)
 	texts := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "é", "1", " ", "k", "\u212a", "\xff"}), 1, 8)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		part := func() string { return strings.Join(atoms.Draw(t, "atoms"), "") }
 		e := NewExtractor(regexp.MustCompile(part() + "(" + part() + ")" + part()))
 		text := []byte(strings.Join(texts.Draw(t, "text"), ""))

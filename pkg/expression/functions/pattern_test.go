@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"weir/pkg/proptest"
 )
 
 func pattern(text string) string { return string(new(LineReader).AppendPattern(nil, []byte(text))) }
@@ -176,7 +178,7 @@ func TestPatternOfAHugeLineIsBounded(t *testing.T) {
 func TestPatternOfAnyText(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", "ab", "user", "for ", "id", "7", "404", "status", "May", "Error", "KB", "é", "語",
 		" ", "  ", "\n", "=", ":", `"`, "'", `\`, "/", ".", "-", "_", "@", "?", ",", "\x1b[", "m", "я", "(", `\u00e9`, "#012", "C:"})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
 		alone := pattern(text)
 		if after := string(new(LineReader).AppendPattern([]byte(mask), []byte(text))); after != mask+alone {

@@ -10,6 +10,7 @@ import (
 
 	. "weir/pkg/expression/functions"
 	"weir/pkg/jsonl"
+	"weir/pkg/proptest"
 	"weir/pkg/record"
 	"weir/pkg/record/recordtest"
 )
@@ -167,7 +168,7 @@ func TestAnyLineCanBeRead(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"level", "=", `"`, "'", `\`, "{", "}", `{"`, `{"msg":`, `":`, "[", "]", "(", "<", "3", ">", " ", ":", ",", ".", "/", "-", "E", "ERROR",
 		"info", "E0115", "\x1b[", "m", "#033[", `\u`, "é", "語", "\xff", "NaN"})
 	var lines LineReader
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		line := strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")
 		if got, want := lines.Severity(recordOf(containerLine("WARN "+line))), Warn; got != want {
 			t.Fatalf("a leading level gives %q", got)

@@ -1,7 +1,6 @@
 package operatortest
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,29 +10,14 @@ import (
 	"pgregory.net/rapid"
 
 	"weir/pkg/operator"
+	"weir/pkg/proptest"
 	"weir/pkg/runner"
 )
-
-// Check tests a property on the same cases in every run, unless rapid's flags
-// or environment variables say otherwise.
-func Check(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	given := map[string]bool{}
-	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
-	for name, value := range map[string]string{"seed": "1", "checks": "400", "nofailfile": "true"} {
-		if !given["rapid."+name] && os.Getenv("RAPID_"+strings.ToUpper(name)) == "" {
-			if err := flag.Set("rapid."+name, value); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	rapid.Check(t, property)
-}
 
 // CheckModel tests that an operator does what its model says: with a chunk for
 // each record, with longer chunks, with restarts from a store_file, and under back-pressure.
 func CheckModel(t *testing.T, definition operator.Definition, draw func(*Options) Scenario) {
-	Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		options := &Options{T: t}
 		scenario := draw(options)
 		form := rapid.SampledFrom([]runner.Form{runner.Offline, runner.Filter}).Draw(t, "form")
@@ -151,7 +135,7 @@ func checkNothingLeft(t T, in *Instance, got []Output, records int, once bool) {
 // CheckReplay tests that a file read at once, long after it was written, gives
 // the results that its records gave when they were live.
 func CheckReplay(t *testing.T, definition operator.Definition, draw func(*Options) Scenario) {
-	Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		options := &Options{T: t, Replay: true}
 		scenario := draw(options)
 		steps := drawSteps(options, scenario.Fields, true)

@@ -12,6 +12,7 @@ import (
 
 	"weir/pkg/delivery"
 	ot "weir/pkg/operator/operatortest"
+	"weir/pkg/proptest"
 	"weir/pkg/runner"
 )
 
@@ -34,7 +35,7 @@ func TestStrayAmongFiveHidesNoAlert(t *testing.T) {
 }
 
 func TestOneStrayTimestampNeitherHidesNorRaisesAnAlert(t *testing.T) {
-	ot.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		options := rapid.SampledFrom([]string{
 			"size 3; within 10s", "size 4; within 10s; purge_size 1", "size 3; within 10s; cooldown 20s", "size 2; within 1m; cooldown 5s",
 		}).Draw(t, "options")
