@@ -24,6 +24,9 @@ const (
 // mostFailures is how often a batch is offered to an input that may have taken a part of it each time.
 const mostFailures = 3
 
+// inputChunks is what an input needs of storage.max_chunks_up even when it has none up: one chunk to fill, and one in flight.
+const inputChunks = 2
+
 // send is the runner's Send during a tick.
 func (d *driver) send(batch *delivery.Batch) (delivery.Receipt, error) {
 	if batch.NewChunk {
@@ -72,7 +75,8 @@ type surroundings struct {
 	// The input's.
 	paused, gated  bool
 	backlog, limit int
-	nearChunkLimit bool
+	// mostChunksUp is storage.max_chunks_up, or 0 if the batch cannot make that pause an input.
+	chunksUp, mostChunksUp int
 	// The private input's. It has no limit in the host, so this is emitter_mem_buf_limit.
 	ownBacklog, ownLimit int
 	// laterIsFull is true if a later filter has no room.
@@ -97,8 +101,7 @@ func (d *driver) surroundings(f *feeder, batch *delivery.Batch) surroundings {
 		s.ownBacklog = d.private.Backlog()
 	}
 	if d.pipeline.pausesOnChunks && batch.Pace == delivery.Burst && (f.Durable || r.rewrites) {
-		up, most := d.site.Engine.ChunksUp()
-		s.nearChunkLimit = up >= most/2
+		s.chunksUp, s.mostChunksUp = d.site.Engine.ChunksUp()
 	}
 	if r.rewrites {
 		s.laterIsFull = s.laterIsFull || slices.ContainsFunc(d.pipeline.emitters, func(emitter abi.Input) bool {
@@ -136,7 +139,8 @@ func wayFor(batch *delivery.Batch, s surroundings) way {
 		room = s.limit - s.limit/8
 	}
 	tooLarge := s.limit > 0 && size > s.limit/2
-	fits := !s.paused && !tooLarge && (forced || (s.limit == 0 || s.backlog+size <= room) && !s.nearChunkLimit && !(s.gated && batch.Pace == delivery.Burst))
+	nearChunkLimit := s.mostChunksUp > 0 && s.chunksUp+inputChunks >= s.mostChunksUp/2
+	fits := !s.paused && !tooLarge && (forced || (s.limit == 0 || s.backlog+size <= room) && !nearChunkLimit && !(s.gated && batch.Pace == delivery.Burst))
 	switch {
 	case fits || s.stopping && s.limit > 0: // a stop has paused the input anyway
 		return home

@@ -133,7 +133,7 @@ func TestTheSupervisorWaitsForANarrowLink(t *testing.T) {
 
 func TestABurstPausesNoInputAtMaxChunksUp(t *testing.T) {
 	variants(t, func(s *scene) {
-		s.connect(TCP, Limits{}, storagePath, "storage.max_chunks_up 4", "flush 0.5")
+		s.connect(TCP, Limits{}, storagePath, "storage.max_chunks_up 4", "flush 1")
 		s.Inputs[0] = s.Inputs[0].With("storage.type filesystem", "storage.pause_on_chunks_overlimit on")
 		s.holding("2s")
 		s.start()
