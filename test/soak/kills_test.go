@@ -16,15 +16,19 @@ import (
 type holding struct {
 	name, patience string
 	maxKeys        int
-	// mostRepeated is the most records that one kill may repeat.
-	mostRepeated int
+	// usuallyRepeated is the most records that the median kill may repeat.
+	usuallyRepeated int
 }
+
+// mostRepeated is the records in all that a plugin delivers between two writes of its journal: 1 MB, and one batch more.
+// Results pile up to that while ticks are late.
+const mostRepeated = (1<<20 + 256<<10) / killRecordSize
 
 var holdings = []holding{
 	// Each chunk pushes out about as many records as it has, of the 1,500 that are held.
 	{"until pushed out", "1h", 300, 6 * killChunk},
-	// A tick that is late may release everything, so only the rate and the patience bound a release.
-	{"until a timeout", "150ms", 100_000, 40 * killChunk},
+	// One tick may release everything.
+	{"until a timeout", "150ms", 100_000, mostRepeated},
 }
 
 // killChain returns all four as filters that drop nothing, with no option for the journal.
@@ -122,13 +126,17 @@ func killRepeatedly(t *testing.T, sender killSender, h holding, kills int, rando
 	flb.Stop()
 
 	got := l.tally()
+	usual, most := got.repeatedByOne(kills)
 	t.Logf("%d kills, %d in a recovery and %d in a compaction: %d records, %d lost, %d uncounted; %d repeated, at most %d by one kill; %d counted again",
-		kills, inRecovery, inCompaction, got.sent, len(got.lost), len(got.uncounted), got.repeated, got.mostByOneKill, got.countedAgain)
+		kills, inRecovery, inCompaction, got.sent, len(got.lost), len(got.uncounted), got.repeated, most, got.countedAgain)
 	if !got.whole() {
 		t.Errorf("%v are lost, and %v were never counted", got.lost, got.uncounted)
 	}
-	if got.mostByOneKill > h.mostRepeated || got.countedAgain > kills*killChunk {
-		t.Errorf("a kill may repeat only %d records, and count %d again", h.mostRepeated, killChunk)
+	if usual > h.usuallyRepeated {
+		t.Errorf("the median kill repeated %d records, and may repeat only %d", usual, h.usuallyRepeated)
+	}
+	if most > mostRepeated || got.countedAgain > kills*killChunk {
+		t.Errorf("a kill may repeat only %d records, and count %d again", mostRepeated, killChunk)
 	}
 	if *full && (inRecovery == 0 || inCompaction == 0) {
 		t.Error("the kills missed the recoveries or the compactions")

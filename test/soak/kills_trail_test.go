@@ -2,6 +2,7 @@ package soak
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ import (
 
 // killChunk is the most records in a chunk: those of a forward message, or those that fit tail's buffer.
 const killChunk = 64
+
+// killRecordSize is a little less than the bytes of a record in a chunk.
+const killRecordSize = 512
 
 // killSender is an input, and a way to give it a chunk of new records.
 type killSender struct {
@@ -122,8 +126,17 @@ func (l *trail) arrive(value record.Value, path runs) {
 }
 
 type killTally struct {
-	lost, uncounted                             Numbers
-	sent, repeated, mostByOneKill, countedAgain int
+	lost, uncounted              Numbers
+	sent, repeated, countedAgain int
+	// byKill is how many records the kill of each run has repeated.
+	byKill map[int]int
+}
+
+// repeatedByOne returns how many records the median kill has repeated, and the worst.
+func (t killTally) repeatedByOne(kills int) (usual, most int) {
+	counts := slices.AppendSeq(make([]int, max(0, kills-len(t.byKill))), maps.Values(t.byKill))
+	slices.Sort(counts)
+	return counts[(len(counts)-1)/2], counts[len(counts)-1]
 }
 
 func (t killTally) whole() bool { return t.sent > 0 && len(t.lost)+len(t.uncounted) == 0 }
@@ -131,16 +144,14 @@ func (t killTally) whole() bool { return t.sent > 0 && len(t.lost)+len(t.uncount
 func (l *trail) tally() killTally {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	t := killTally{sent: len(l.copies), lost: l.ledger.Missing(len(l.copies)), uncounted: l.ledger.Uncounted(len(l.copies))}
-	byKill := map[int]int{}
+	t := killTally{sent: len(l.copies), lost: l.ledger.Missing(len(l.copies)), uncounted: l.ledger.Uncounted(len(l.copies)), byKill: map[int]int{}}
 	for n, copies := range l.copies {
 		t.countedAgain += max(l.ledger.Entry(n).Counted-1, 0)
 		if len(copies) > 1 {
 			t.repeated++
 		}
 		for _, kill := range killsThatRepeated(copies) {
-			byKill[kill]++
-			t.mostByOneKill = max(t.mostByOneKill, byKill[kill])
+			t.byKill[kill]++
 		}
 	}
 	return t
