@@ -247,6 +247,8 @@ func TestRegistrationWritesNothingOutOfBounds(t *testing.T) {
 	command := configure(p, Output("sampling", "interval 2")).Command("--dry-run")
 	command.Path, command.Args = valgrind, append([]string{valgrind, "--undef-value-errors=no", "--soname-synonyms=somalloc=NONE"}, command.Args...)
 	flb := Launch(t, command)
+	// Valgrind needs seconds of CPU for what takes milliseconds, and shares the cores with the other tests.
+	Within(t, 5*Patience, "valgrind ends", func() bool { return !flb.Running() })
 	wantEqual(t, "exit status", flb.Wait(), 0)
 	wantLogged(t, flb, "ERROR SUMMARY")
 	// Valgrind cannot follow Go's own stacks, so only the host's heap is of interest.

@@ -98,6 +98,9 @@ func TestAllFourProcessorsDeliverAtAReloadAndAStop(t *testing.T) {
 
 func TestAProcessorKeepsARequestInOrder(t *testing.T) {
 	inAllPlaces(t, logProcessor("sampling", "interval: 1000000", "hash_key: k", "keep: n == 3", "hold: 1h"), func(t *testing.T, p *Pipeline) {
+		if strings.Contains(t.Name(), "threaded_true") && p.Version() < "5.0.5" {
+			t.Skip("SKIPPED: before Fluent Bit 5.0.5, results cannot go back to a threaded input, so they may be overtaken")
+		}
 		p.Start()
 		client, lines := p.Dial(), ot.Numbered(`{"k":"a","n":%d}`, 1, 5)
 		for _, line := range lines {

@@ -82,7 +82,9 @@ func TestAStopInAnOutageKeepsEachRecordOfAChainOnce(t *testing.T) {
 				flb.Stop()
 			}
 			collector.Down.Store(false)
-			p.Start().Stop()
+			flb = p.Start() // a chunk that the stop left on Fluent Bit's disk is not read at once
+			Eventually(t, "all arrive", func() bool { return got.distinct() == 40 })
+			flb.Stop()
 			got.wantEachOnce(t, 40)
 			wantNoJournal(t, p)
 		})
