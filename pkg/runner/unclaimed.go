@@ -43,8 +43,7 @@ func (w *unclaimedWatch) end() {
 func (w *unclaimedWatch) run(ctx context.Context, wait time.Duration) {
 	defer close(w.done)
 	select {
-	case <-ctx.Done():
-		return
+	case <-ctx.Done(): // too soon to report, but not to remove the lock's file if a crash has left it
 	case <-time.After(wait):
 	}
 	if !exists(w.folder) {
