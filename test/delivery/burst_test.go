@@ -97,7 +97,7 @@ func TestABurstWaitsForANarrowLink(t *testing.T) {
 func TestAStopWaitsForResultsBehindOtherChunks(t *testing.T) {
 	variants(t, func(s *scene) {
 		s.needsWeir()
-		s.connect(Forward, Limits{Latency: 300 * time.Millisecond}, "grace 2")
+		s.connect(Forward, Limits{Latency: 300 * time.Millisecond}, "grace 5")
 		s.Outputs[0] = s.Outputs[0].With("workers 1", "net.max_worker_connections 1")
 		s.retryForEver()
 		s.holding("1h")

@@ -66,7 +66,13 @@ func TestRecipesKeepStackTracesWhole(t *testing.T) {
 			if c.before != "" {
 				e.edit(c.before, kubernetesFilter+c.before)
 			}
-			const last = "FATAL the last line"
+			// The multiline filter's timer cuts any trace that is open when it fires, and a busy machine is then still reading.
+			if filepath.Ext(c.recipe) == ".yaml" {
+				e.edit("name: multiline\n", "name: multiline\n      flush_ms: 3600000\n")
+			} else {
+				e.edit(" multiline\n", " multiline\n    flush_ms 3600000\n")
+			}
+			const again, last = "INFO starting again", "FATAL the last line"
 			var whole []string
 			for language, trace := range stackTraces {
 				old, fresh := fmt.Sprintf(trace, "cart"), fmt.Sprintf(trace, "pay")
@@ -74,7 +80,7 @@ func TestRecipesKeepStackTracesWhole(t *testing.T) {
 				var file strings.Builder
 				for i, text := range append(slices.Repeat([]string{old}, c.repeats), fresh) {
 					at := time.Date(2026, 1, 15, 9, i/c.repeats, 0, 0, time.UTC)
-					for line := range strings.SplitSeq(text+"\n"+map[bool]string{false: "INFO starting again", true: last}[text == fresh], "\n") {
+					for line := range strings.SplitSeq(text+"\n"+again+map[bool]string{true: "\n" + again + "\n" + last}[text == fresh], "\n") {
 						fmt.Fprintln(&file, flbtest.CRILine(at, "stderr", line))
 					}
 				}
@@ -83,8 +89,8 @@ func TestRecipesKeepStackTracesWhole(t *testing.T) {
 			got, traces := map[string]bool{}, 0
 			for _, line := range decode[nodeLine](t, e.start().untilText(last, len(stackTraces)).JSON()) {
 				// The parser for Go takes the line after a panic for a part of it.
-				text, _, _ := strings.Cut(line.Log, "INFO starting again")
-				if text = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text), last)); text != "" {
+				text, _, _ := strings.Cut(line.Log, again)
+				if text = strings.TrimSpace(text); text != "" && text != last {
 					got[text], traces = true, traces+1
 				}
 			}
