@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	. "weir/test/flbtest"
 )
@@ -43,6 +44,7 @@ func fromAnalysisToSaving(t *testing.T, logs string) {
 		text, err := os.ReadFile(config)
 		Must(t, err)
 		Must(t, os.WriteFile(config, []byte(strings.Replace(string(text), "dry_run: on", "dry_run: off", 1)), 0o644))
+		time.Sleep(time.Second) // two runs in one second share a row, which the report can only divide roughly
 	}
 }
 

@@ -53,12 +53,16 @@ func (in *Instance) addSampling(t *table) {
 		if at(metrics.Starts, line) > 0 && mode != nil {
 			mode.In, waiting = mode.In+waiting, 0
 		}
-		waiting += at(metrics.BytesIn, line)
-		if dropped := at(metrics.BytesDropped, line); dropped > 0 {
-			mode, in.Saved.Dropped = &in.Saved, in.Saved.Dropped+dropped
-		}
-		if dropped := at(metrics.BytesWouldDrop, line); dropped > 0 {
-			mode, in.WouldSave.Dropped = &in.WouldSave, in.WouldSave.Dropped+dropped
+		came, dropped, wouldDrop := at(metrics.BytesIn, line), at(metrics.BytesDropped, line), at(metrics.BytesWouldDrop, line)
+		if dropped+wouldDrop == 0 {
+			waiting += came
+		} else { // the second of a restart can have both kinds of run, so it is shared by what each dropped
+			dry := int64(float64(came) * figure.Share(wouldDrop, dropped+wouldDrop))
+			in.Saved.In, in.Saved.Dropped = in.Saved.In+came-dry, in.Saved.Dropped+dropped
+			in.WouldSave.In, in.WouldSave.Dropped = in.WouldSave.In+dry, in.WouldSave.Dropped+wouldDrop
+			if mode = &in.Saved; wouldDrop > 0 {
+				mode = &in.WouldSave
+			}
 		}
 		if budget := at(metrics.Budget, line); budget > 0 {
 			byMinute[k.second()/minute] += at(metrics.BudgetUsed, line)

@@ -38,6 +38,19 @@ func TestDryRunsAndRealRunsAreCountedApart(t *testing.T) {
 	}
 }
 
+func TestASecondWithTwoRunsIsSharedByWhatEachDropped(t *testing.T) {
+	for want, restart := range map[[2]string]values{
+		{"300 B of 400 B", "100 B of 200 B"}: {metrics.Starts: 1, metrics.BytesIn: 200, metrics.BytesWouldDrop: 150},
+		{"300 B of 400 B", "250 B of 400 B"}: {metrics.Starts: 1, metrics.BytesIn: 400, metrics.BytesWouldDrop: 150, metrics.BytesDropped: 150},
+	} {
+		report := read(t, samplerFolder(t,
+			moment{0, values{metrics.Starts: 1, metrics.BytesIn: 200, metrics.BytesWouldDrop: 150}},
+			moment{1, restart},
+			moment{2, values{metrics.BytesIn: 200, metrics.BytesDropped: 100}}))
+		wantText(t, squeezed(report), "would have dropped "+want[0], "Saving dropped "+want[1])
+	}
+}
+
 func TestTheTablesHaveWhatTheRecorderWrote(t *testing.T) {
 	dir := t.TempDir()
 	flow := func(name string, in, dropped int64) metrics.Flow {
