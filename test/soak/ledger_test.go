@@ -52,6 +52,25 @@ func (l *ledger) next() (chunk []byte, first int) {
 
 // feed sends a chunk every pause, connecting again whenever Fluent Bit closes the connection, until stop is called.
 func (l *ledger) feed(port int, pause time.Duration) (stop func()) {
+	return l.feedWith(port, func(bool) time.Duration { return pause })
+}
+
+// feedWhileItKeepsUp is feed, but slows down while nothing arrives. The engine does nothing else, not even a
+// stop, until a threaded input's queue is empty, and on a busy machine a steady sender keeps it from that.
+func (l *ledger) feedWhileItKeepsUp(port int, pause time.Duration) (stop func()) {
+	arrived, since := 0, time.Now()
+	return l.feedWith(port, func(connected bool) time.Duration {
+		if total := l.Total(); total != arrived || !connected {
+			arrived, since = total, time.Now()
+		}
+		if time.Since(since) > 2*time.Second {
+			return 500 * time.Millisecond
+		}
+		return pause
+	})
+}
+
+func (l *ledger) feedWith(port int, pause func(connected bool) time.Duration) (stop func()) {
 	stopped, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -70,7 +89,7 @@ func (l *ledger) feed(port int, pause time.Duration) (stop func()) {
 					client.Close()
 				}
 				return
-			case <-time.After(pause):
+			case <-time.After(pause(client != nil)):
 			}
 		}
 	}()

@@ -38,7 +38,7 @@ func TestStops(t *testing.T) {
 		p := variant(t, lane, l)
 		for range scale(3, 25) {
 			flb := p.Start()
-			stopFeeding := l.feed(p.Port, 5*time.Millisecond)
+			stopFeeding := l.feedWhileItKeepsUp(p.Port, 5*time.Millisecond)
 			sleepUntilInstant(t, random)
 			flb.Stop()
 			stopFeeding()
@@ -52,7 +52,7 @@ func TestReloads(t *testing.T) {
 		l, random := new(ledger), rand.New(rand.NewPCG(2, uint64(lane)))
 		p := variant(t, lane, l)
 		flb := p.Start()
-		stopFeeding := l.feed(p.Port, 5*time.Millisecond)
+		stopFeeding := l.feedWhileItKeepsUp(p.Port, 5*time.Millisecond)
 		for range scale(3, 25) {
 			sleepUntilInstant(t, random)
 			flb.Reload()

@@ -32,7 +32,7 @@ func TestThreads(t *testing.T) {
 			config.Filters, config.Inputs, ports = nil, config.Inputs[:1], []int{p.Port, p.Port}
 		}
 		flb := p.Configure(config).Start()
-		stopFirst, stopSecond := l.feed(ports[0], 20*time.Millisecond), l.feed(ports[1], 20*time.Millisecond)
+		stopFirst, stopSecond := l.feedWhileItKeepsUp(ports[0], 20*time.Millisecond), l.feedWhileItKeepsUp(ports[1], 20*time.Millisecond)
 		// In 3.2 and 4.2, a reload leaves a connection to the metrics server open, and never answers on it.
 		scraper := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 5 * time.Second}
 		for range scale(2, 20) {
