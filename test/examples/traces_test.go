@@ -46,6 +46,16 @@ func (e *example) emptySamples(folder string) string {
 	return path
 }
 
+// addOption gives one of a recipe's filters another option, in the recipe's syntax.
+func (e *example) addOption(recipe, filter, key, value string) {
+	e.t.Helper()
+	name, option := " "+filter+"\n", "    "+key+" "+value+"\n"
+	if filepath.Ext(recipe) == ".yaml" {
+		name, option = "name:"+name, "      "+key+": "+value+"\n"
+	}
+	e.edit(name, name+option)
+}
+
 func TestRecipesKeepStackTracesWhole(t *testing.T) {
 	for name, c := range map[string]struct {
 		recipe, folder, before string
@@ -67,11 +77,7 @@ func TestRecipesKeepStackTracesWhole(t *testing.T) {
 				e.edit(c.before, kubernetesFilter+c.before)
 			}
 			// The multiline filter's timer cuts any trace that is open when it fires, and a busy machine is then still reading.
-			if filepath.Ext(c.recipe) == ".yaml" {
-				e.edit("name: multiline\n", "name: multiline\n      flush_ms: 3600000\n")
-			} else {
-				e.edit(" multiline\n", " multiline\n    flush_ms 3600000\n")
-			}
+			e.addOption(c.recipe, "multiline", "flush_ms", "3600000")
 			const again, last = "INFO starting again", "FATAL the last line"
 			var whole []string
 			for language, trace := range stackTraces {
@@ -80,7 +86,11 @@ func TestRecipesKeepStackTracesWhole(t *testing.T) {
 				var file strings.Builder
 				for i, text := range append(slices.Repeat([]string{old}, c.repeats), fresh) {
 					at := time.Date(2026, 1, 15, 9, i/c.repeats, 0, 0, time.UTC)
-					for line := range strings.SplitSeq(text+"\n"+again+map[bool]string{true: "\n" + again + "\n" + last}[text == fresh], "\n") {
+					lines := append(strings.Split(text, "\n"), again)
+					if text == fresh { // without the timer, only a further line ends a trace
+						lines = append(lines, again, last)
+					}
+					for _, line := range lines {
 						fmt.Fprintln(&file, flbtest.CRILine(at, "stderr", line))
 					}
 				}
@@ -111,11 +121,7 @@ func TestRecipesThatJoinTracesLoseNoLineOfABacklog(t *testing.T) {
 	for recipe, folder := range map[string]string{"deduplicate.yaml": "crashloop", "pod-budget.yaml": "containers", "pod-budget.conf": "containers", "node-budget.yaml": "node"} {
 		t.Run(recipe, func(t *testing.T) {
 			e := prepare(t, "recipes/"+recipe)
-			if filepath.Ext(recipe) == ".yaml" {
-				e.edit("name: sampling\n", "name: sampling\n      dry_run: on\n")
-			} else {
-				e.edit(" sampling\n", " sampling\n    dry_run on\n")
-			}
+			e.addOption(recipe, "sampling", "dry_run", "on")
 			e.emptySamples(folder)
 			const count, prefix, last = 3000, "2026-01-15T09:00:00.000000000Z stdout F ", "FATAL the last line"
 			backlog := slices.Repeat([]string{prefix + "INFO " + strings.Repeat("x", 10_000)}, count)

@@ -60,7 +60,8 @@ func (in *Instance) addSampling(t *table) {
 			dry := int64(float64(came) * figure.Share(wouldDrop, dropped+wouldDrop))
 			in.Saved.In, in.Saved.Dropped = in.Saved.In+came-dry, in.Saved.Dropped+dropped
 			in.WouldSave.In, in.WouldSave.Dropped = in.WouldSave.In+dry, in.WouldSave.Dropped+wouldDrop
-			if mode = &in.Saved; wouldDrop > 0 {
+			mode = &in.Saved
+			if wouldDrop > 0 {
 				mode = &in.WouldSave
 			}
 		}
